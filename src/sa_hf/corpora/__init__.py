@@ -4,6 +4,7 @@ from typing import Any
 
 from datasets import Dataset, DatasetDict, Features, List, Value
 
+from sa_hf.corpora.archives import Archives
 from sa_hf.corpora.bc3 import Bc3
 from sa_hf.corpora.builder import CorpusBuilder, Folders
 from sa_hf.corpora.leda import Leda
@@ -14,7 +15,7 @@ from sa_hf.corpora.threads import Threads
 from sa_hf.errors import InputError
 
 BUILDERS: dict[str, type[CorpusBuilder]] = {
-    builder.NAME: builder for builder in (Threads, Mrda, Swda, Bc3, Leda, Qc3, TripAdvisor)
+    builder.NAME: builder for builder in (Threads, Archives, Mrda, Swda, Bc3, Leda, Qc3, TripAdvisor)
 }
 
 

@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from sa_hf.corpora.labelled import Placed, has_labels
+from sa_hf.corpora.overlap import overlap_test, telling_prints
 from sa_hf.errors import InputError
 from sa_hf.thread import LABELS
+
+_MOST_VALIDATION_THREADS = 1000
 
 
 def infer_labels(threads: list[Placed]) -> list[str]:
@@ -60,10 +63,23 @@ def check_disjoint(splits: dict[str, list[Placed]]) -> None:
                     )
 
 
-def hold_out(threads: list[Placed], seed: int) -> tuple[list[Placed], list[Placed]]:
-    """Set aside a tenth of the labelled threads for validation."""
-    labelled = [i for i, (_, thread) in enumerate(threads) if has_labels(thread)]
-    if len(labelled) < 2:
-        raise InputError(f"training needs at least two threads with labels in `acts`, and found {len(labelled)}")
-    chosen = set(random.Random(seed).sample(labelled, max(len(labelled) // 10, 1)))
+def drop_unlabelled_copies(splits: dict[str, list[Placed]]) -> int:
+    """An archive often holds the very threads that were labelled. Returns how many were dropped from training."""
+    train = splits["train"]
+    held_out = [thread for split, threads in splits.items() if split != "train" for _, thread in threads]
+    unlabelled = (thread for _, thread in train if not has_labels(thread))
+    overlaps = overlap_test(unlabelled, {each for thread in held_out for each in telling_prints(thread)})
+    splits["train"] = [each for each in train if has_labels(each.thread) or not overlaps(each.thread)]
+    return len(train) - len(splits["train"])
+
+
+def hold_out(threads: list[Placed], seed: int, needs_labels: bool = True) -> tuple[list[Placed], list[Placed]]:
+    """Set aside a tenth of the labelled threads for validation. Where a teacher will label them, any will do."""
+    usable = [i for i, (_, thread) in enumerate(threads) if has_labels(thread)]
+    if not needs_labels and len(usable) < 2:
+        usable = [i for i, (_, thread) in enumerate(threads) if any(each["sentences"] for each in thread["comments"])]
+    if len(usable) < 2:
+        wanted = "labels in `acts`" if needs_labels else "sentences"
+        raise InputError(f"training needs at least two threads with {wanted}, and found {len(usable)}")
+    chosen = set(random.Random(seed).sample(usable, min(max(len(usable) // 10, 1), _MOST_VALIDATION_THREADS)))
     return [each for i, each in enumerate(threads) if i not in chosen], [threads[i] for i in sorted(chosen)]

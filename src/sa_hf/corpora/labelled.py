@@ -1,6 +1,7 @@
 """Labelled threads for training and scoring, from files, a corpus name or a Hub dataset."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,8 +13,7 @@ from sa_hf.corpora.builder import Provenance, strict_job
 from sa_hf.corpora.standoff import read_labels
 from sa_hf.errors import InputError
 from sa_hf.readers import read_threads
-from sa_hf.text.lines import SENTENCE
-from sa_hf.text.segments import segment_text
+from sa_hf.text.segments import sentences_of
 from sa_hf.thread import Thread, as_thread
 
 _SPLIT_NAMES = {"train": "train", "validation": "validation", "valid": "validation", "val": "validation"}
@@ -43,7 +43,7 @@ class LabelledData:
         """
         path = Path(name)
         if name in BUILDERS and (self.data_dir or not path.exists()):
-            self._add_dataset(name, load_corpus(name, self.config, self.data_dir))
+            self._add_dataset(name, load_corpus(name, self.config, self.data_dir), is_ours=True)
         elif path.is_dir() and (files := [file for file in sorted(path.iterdir()) if _split_of(file)]):
             for file in files:
                 self._add_file(file, _split_of(file) or split)
@@ -53,6 +53,17 @@ class LabelledData:
             self._add_dataset(name, self._from_hub(name))
         else:
             raise InputError(f"{name} is not a file, a Hub dataset like user/name, or one of: {', '.join(BUILDERS)}")
+
+    def add_unlabelled(self, name: str, source: str) -> None:
+        """Add text for training as one `source`, without any labels that it has."""
+        other = LabelledData(self.config, self.data_dir, self.revision, **self.reading)
+        other.add(name, "train", trust_file_name=False)
+        if not any(comment["sentences"] for thread in other.threads("train") for comment in thread["comments"]):
+            raise InputError(f"{name} has no sentences to adapt to")
+        for place, thread in other.splits["train"]:
+            for comment in thread["comments"]:
+                comment["acts"] = [None] * len(comment["sentences"])
+            self.splits["train"].append(Placed(place, thread | {"source": source}))
 
     def _from_hub(self, name: str) -> datasets.DatasetDict:
         try:
@@ -69,14 +80,21 @@ class LabelledData:
             place = getattr(thread, "place", f"{path}, thread {thread.get('id')}")
             self.splits[split].append(_normalised(thread, place, {}))
 
-    def _add_dataset(self, name: str, dataset: dict[str, datasets.Dataset]) -> None:
+    def _add_dataset(self, name: str, dataset: dict[str, datasets.Dataset], is_ours: bool = False) -> None:
         for split, rows in dataset.items():
-            names = _label_names(rows.features)
+            names = label_names(rows.features)
             self.declared_labels += [label for label in names or () if label not in self.declared_labels]
             by_index = dict(enumerate(names or ()))
             for number, row in enumerate(rows):
                 place = f"{name}, {split} row {number}"
+                row |= {"corpus": name} if is_ours else {}
                 self.splits[_SPLIT_NAMES.get(split, split)].append(_normalised(as_thread(row, place), place, by_index))
+
+
+def named_threads(rows: datasets.Dataset) -> Iterator[Thread]:
+    """A corpus's threads, one at a time, with acts as names."""
+    by_index = dict(enumerate(label_names(rows.features) or ()))
+    return (_normalised(row, "", by_index).thread for row in rows)
 
 
 def has_labels(thread: Thread) -> bool:
@@ -87,7 +105,7 @@ def _split_of(path: Path) -> str | None:
     return _SPLIT_NAMES.get(path.name.lower().split(".")[0].split("-")[0])
 
 
-def _label_names(features: datasets.Features) -> list[str] | None:
+def label_names(features: datasets.Features) -> list[str] | None:
     comment = getattr(features.get("comments"), "feature", {})
     return getattr(getattr(comment.get("acts"), "feature", None), "names", None) if isinstance(comment, dict) else None
 
@@ -101,7 +119,7 @@ def _normalised(thread: Thread, place: str, by_index: dict[Any, str]) -> Placed:
                 f'{place}, comment {number}: "acts" needs "sentences", one for each act, in place of "text"'
             )
         if sentences is None:
-            sentences = [segment.text for segment in segment_text(comment["text"]) if segment.kind == SENTENCE]
+            sentences = sentences_of(comment)
         if by_index:
             acts = [by_index.get(act) for act in acts or ()]
         if wrong := [act for act in acts or () if not isinstance(act, str | None)]:
@@ -121,7 +139,7 @@ def provenance(threads: list[Thread], otherwise: Provenance) -> dict[str, Proven
     for thread in threads:
         source = thread.get("source") or "unnamed"
         is_known = source in known and (
-            source not in BUILDERS["threads"].SOURCES or (source, str(thread.get("id"))) in ours
+            source not in BUILDERS["threads"].SOURCES or "corpus" in thread or (source, str(thread.get("id"))) in ours
         )
         if not is_known or source not in found:
             found[source] = known[source] if is_known else otherwise

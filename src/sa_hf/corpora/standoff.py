@@ -33,6 +33,12 @@ def checksum(characters: str) -> int:
     return zlib.crc32(characters.encode(errors="replace"))
 
 
+def fingerprint(sentence: str) -> tuple[int, int]:
+    """The length and checksum that the sentence's anchor would have."""
+    characters = "".join(sentence.split())
+    return len(characters), checksum(characters)
+
+
 def recover(text: str, anchors: list[Anchor]) -> Iterator[tuple[str, str]]:
     """The (sentence, act) of each anchor that is still found in `text`."""
     offsets = [match.start() for match in re.finditer(r"\S", text)]

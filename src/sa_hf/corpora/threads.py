@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from sa_hf import thread as thread_format
 from sa_hf.corpora.builder import SPLITS, Conversation, CorpusBuilder, Provenance, strict_job
 from sa_hf.corpora.downloads import pinned_files
-from sa_hf.corpora.raw_sources import LAYOUTS, post_key, read_posts
+from sa_hf.corpora.raw_sources import LAYOUTS, belongs, post_key, read_posts
 from sa_hf.corpora.standoff import read_labels, recover
 from sa_hf.errors import InputError
 from sa_hf.readers import native
@@ -54,7 +54,7 @@ class Threads(CorpusBuilder):
 
     def wants(self, path: PurePath) -> bool:
         is_pinned = path.name in self._pinned_names
-        return path.name in _READY_FILES or (is_pinned and any(_belongs(path, source) for source in self.sources))
+        return path.name in _READY_FILES or (is_pinned and any(belongs(path, source) for source in self.sources))
 
     def wants_archive(self, stem: str) -> bool:
         return any(stem in LAYOUTS[source][1] for source in self.sources)
@@ -69,7 +69,7 @@ class Threads(CorpusBuilder):
                 yield from ((file.inner_name.stem, thread) for thread in self._read_ready(file))
             return
         for source in self.sources:
-            posts = read_posts(source, [file for file in files if _belongs(file.inner_name, source)])
+            posts = read_posts(source, files)
             entries = [entry for entry in read_labels() if entry["source"] == source]
             threads = [(entry["split"], _rebuild(entry, posts)) for entry in entries]
             found = sum(len(comment["acts"]) for _, thread in threads for comment in thread["comments"])
@@ -85,10 +85,6 @@ class Threads(CorpusBuilder):
                     raise InputError(f"{thread.place}, comment {number}: unknown label {unknown.pop()!r}")
             if self.variant in ("default", thread["source"]):
                 yield thread
-
-
-def _belongs(path: PurePath, source: str) -> bool:
-    return any(map(path.match, LAYOUTS[source][0]))
 
 
 def _rebuild(entry: dict[str, Any], posts: dict[tuple[str, str], tuple[str | None, str]]) -> Conversation:

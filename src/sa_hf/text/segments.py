@@ -33,6 +33,11 @@ def segment_comment(comment: Comment) -> list[Segment]:
     return segments
 
 
+def sentences_of(comment: Comment) -> list[str]:
+    """What a comment says, without its quotes, code and signature."""
+    return [segment.text for segment in segment_comment(comment) if segment.kind == SENTENCE]
+
+
 def segment_text(text: str) -> list[Segment]:
     """Every non-blank character lies in exactly one of the segments, which are in order."""
     segments = []
