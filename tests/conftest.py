@@ -87,6 +87,22 @@ def checkpoint(tmp_path_factory):
     return folder / "model"
 
 
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    import torch
+    import transformers
+
+    folder = tmp_path_factory.mktemp("bert")
+    words = "[PAD] [UNK] [CLS] [SEP] [MASK] the oven stove kettle where is try now here ? .".split()  # noqa: SIM905
+    torch.manual_seed(0)
+    config = transformers.BertConfig(vocab_size=len(words), hidden_size=24, num_hidden_layers=1, intermediate_size=8)
+    bert = transformers.BertModel(config)
+    bert.embeddings.word_embeddings.weight.data[7] = bert.embeddings.word_embeddings.weight.data[6]
+    bert.save_pretrained(folder)
+    transformers.BertTokenizer({word: i for i, word in enumerate(words)}).save_pretrained(folder)
+    return folder
+
+
 @pytest.fixture
 def hub(monkeypatch):
     import datasets

@@ -8,14 +8,17 @@ from sa_hf import GraphCrf, GraphCrfConfig, InputError
 from sa_hf.models.belief_propagation import Schedule, log_partition, propagate
 from sa_hf.models.graphs import build_graph
 from sa_hf.structures import STRUCTURES
+from sa_hf.thread import links_of
 
-TREES = ["NO-NO", "LC-NO", "NO-LC", "NO-LC1", "LC-LC", "LC-LC1"]
+TREES = ["NO-NO", "LC-NO", "NO-LC", "NO-LC1", "LC-LC", "LC-LC1", "NO-RT", "LC-RT", "NO-RTA", "LC-RTA"]
 SIZES = [2, 0, 3, 1]
 
 
-def random_crf(structure, scale=1.0, tolerance=1e-12):
+def random_crf(structure, scale=1.0, tolerance=1e-12, **options):
     torch.manual_seed(0)
-    config = GraphCrfConfig(input_size=4, num_labels=3, structure=structure, tolerance=tolerance, max_iterations=500)
+    config = GraphCrfConfig(
+        input_size=4, structure=structure, tolerance=tolerance, max_iterations=500, **{"num_labels": 3} | options
+    )
     crf = GraphCrf(config).double()
     for parameter in crf.parameters():
         torch.nn.init.normal_(parameter, std=scale)
@@ -53,7 +56,7 @@ def test_edges_follow_the_papers_definitions(structure):
             return {"NO": False, "LC": b[2] == a[2] + 1, "FC": True}[intra]
         joins_ends = a[2] == a[3] - 1 and b[2] == 0
         rules = {"LC": joins_ends and b[1] == a[1] + 1, "LC1": joins_ends and a[1] == 0, "FC1": a[1] == 0, "FC": True}
-        return rules.get(across, False)
+        return rules.get("LC1" if across.startswith("RT") else across, False)
 
     pairs = itertools.combinations(enumerate(places), 2)
     expected = [(i, j) for (i, a), (j, b) in pairs if a[0] == b[0] and linked(a, b)]
@@ -129,6 +132,59 @@ def test_a_crowd_does_not_drown_a_sentence(structure):
     nodes[:, 0] = torch.tensor([0.0, 3.0])
     edges = torch.eye(2)[..., None] * graph.edge_weight
     assert propagate(nodes, edges, graph, Schedule()).beliefs.softmax(0)[1, 0] > 0.8
+
+
+def replies(*comments):
+    keys = ("id", "author", "reply_to")
+    return links_of({"comments": [dict(zip(keys, comment, strict=True)) for comment in comments]})
+
+
+def test_reply_links_and_authors():
+    links = replies(
+        (1, "ann", None),
+        (2, "bo", "1"),
+        (3, None, 2),  # It has no sentences, so a reply to it goes to the opening comment.
+        (4, "ann", 2),
+        (5, "bo", 3),
+        (6, "bo", 5),  # One edge serves as both links.
+        (7, None, 8),  # A later comment is no parent.
+        (8, None, "gone"),
+    )
+    graph = build_graph([[1], [2, 2, 0, 1, 1, 1, 1, 1]], "NO-RTA", [None, links])
+    edges = sorted(zip(graph.edge_type.tolist(), graph.earlier.tolist(), graph.later.tolist(), strict=True))
+    assert edges == [(1, 2, 6), (1, 2, 8), (1, 2, 9), (2, 2, 3), (2, 4, 5), (2, 6, 7), (3, 2, 5), (3, 4, 6)]
+    assert graph.has_loops.tolist() == [False, True]
+
+
+@pytest.mark.parametrize(("structure", "tolerance"), [("LC-RT", 1e-8), ("LC-RTA", 0.04)])
+def test_inference_over_reply_links(structure, tolerance):
+    crf, vectors = random_crf(structure, 0.4), random_vectors(6)
+    sizes, links = [[2, 1, 2, 1]], [replies((1, "ann", None), (2, "bo", 1), (3, "ann", 2), (4, "bo", 3))]
+    exact = exact_marginals(*enumerate_labellings(*crf.potentials(vectors, sizes, links)))
+    torch.testing.assert_close(crf(vectors, sizes, links=links).marginals, exact, atol=tolerance, rtol=0)
+
+
+def test_the_loss_for_probabilities_is_the_expected_loss():
+    crf, vectors, shares = random_crf("LC-LC1"), random_vectors(6), torch.randn(6, 3).double().softmax(1)
+    labellings, scores = enumerate_labellings(*crf.potentials(vectors, [SIZES]))
+    expected = -shares[torch.arange(6), labellings].prod(1) @ scores.log_softmax(0)
+    torch.testing.assert_close(crf(vectors, [SIZES], shares).loss, expected / 6)
+
+
+def test_a_label_of_several_states_sums_them():
+    crf, vectors = random_crf("LC-LC", num_labels=2, state_labels=[1, 0, 1]), random_vectors(6)
+    states, scores = enumerate_labellings(*crf.potentials(vectors, [SIZES]))
+    labellings, labels = torch.tensor([1, 0, 1])[states], torch.tensor([1, 1, 0, 1, 0, 0])
+    torch.testing.assert_close(crf(vectors, [SIZES]).marginals, exact_marginals(labellings, scores))
+    exact = scores.logsumexp(0) - scores[(labellings == labels).all(1)].logsumexp(0)
+    torch.testing.assert_close(crf(vectors, [SIZES], labels).loss, exact / 6)
+
+
+@pytest.mark.parametrize("sizes", [[[1], [1]], [[2]], [SIZES]])
+def test_the_gradient_reaches_the_vectors(sizes):
+    crf, vectors = random_crf("NO-NO"), random_vectors(sum(map(sum, sizes))).requires_grad_()
+    labels = torch.arange(len(vectors)) % 3
+    assert torch.autograd.gradcheck(lambda vectors: crf(vectors, sizes, labels).loss, vectors)
 
 
 def test_a_dense_structure_refuses_a_huge_thread():

@@ -101,11 +101,12 @@ def test_a_saved_pipeline_loads_in_a_fresh_process(tagger, tmp_path, imports):
     code = f"import json, sys, {imports}; tag = transformers.pipeline('speech-act-tagging', model=sys.argv[1]);"
     result = run_python("-c", code + "print(json.dumps(tag(json.loads(sys.argv[2]))))", tmp_path, json.dumps(EXAMPLE))
     assert json.loads(result.stdout or "null") == close(tagger(EXAMPLE)), result.stderr
-    assert json.loads((tmp_path / "config.json").read_text())["format_version"] == 1
+    assert json.loads((tmp_path / "config.json").read_text())["format_version"] == 2
 
 
 @pytest.mark.parametrize("folder", sorted((ROOT / "tests" / "stored").iterdir()), ids=lambda folder: folder.name)
-def test_what_each_format_version_stored_gives_the_same_rows(folder):
+def test_what_each_format_version_stored_gives_the_same_rows(folder, monkeypatch):
+    monkeypatch.setattr("sa_hf.tagging.has_fast_bfloat16", lambda _: False)  # Its rounding varies by machine.
     [rows] = sa_hf.pipeline(folder)(sa_hf.read_threads(folder / "thread.json"))
     assert rows == close(json.loads((folder / "rows.json").read_text()))
 
@@ -158,7 +159,8 @@ def test_a_damaged_checkpoint_never_loads(checkpoint, tmp_path, damage, message)
 def test_the_wheel_tags_offline_outside_the_checkout(tmp_path, monkeypatch):
     assert run_python("-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT).returncode == 0
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path)
-    assert sum(file.stat().st_size for file in (tmp_path / "sa_hf/checkpoints/fast").iterdir()) <= 15_000_000
+    for name, limit in (("fast", 15_000_000), ("accurate", 35_000_000)):
+        assert sum(file.stat().st_size for file in (tmp_path / "sa_hf/checkpoints" / name).iterdir()) <= limit
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     code = "import sa_hf.cli; print(sa_hf.__file__); sa_hf.cli.main(['tag', '-', '--format=html'])"
     result = run_python("-c", code, input="Which bank is best?", cwd=tmp_path)

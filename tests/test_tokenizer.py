@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sa_hf.text.tokenizer import MAX_TOKENS, UNKNOWN_ID, TokenLookup, build_tokenizer, count_tokens
@@ -30,6 +30,13 @@ PIECES = st.sampled_from(
 def test_looking_up_chunks_equals_tokenising_the_sentence(text):
     tokenizer = build_tokenizer(count_tokens([text]))
     assert TokenLookup(tokenizer)([text]) == [tokenizer.encode(text).ids or [UNKNOWN_ID]]
+
+
+@given(st.text("aAdDpwx(\")`'.,?!:;K", max_size=7))
+@settings(max_examples=1500)
+def test_the_shortcut_for_plain_words_equals_the_tokenizer(chunk):
+    tokenizer = build_tokenizer(count_tokens([chunk]))
+    assert TokenLookup(tokenizer)([chunk]) == [tokenizer.encode(chunk).ids or [UNKNOWN_ID]]
 
 
 def test_a_long_sentence_keeps_both_ends():

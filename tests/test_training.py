@@ -1,12 +1,19 @@
 import json
+import os
+import random
+import socket
 
+import numpy as np
 import pytest
 import torch
-import transformers
 from conftest import QUICK, ROOT, labelled_threads, run_python, write_jsonl
 from safetensors.torch import load_file
 
 import sa_hf
+from sa_hf.thread import NO_LINK
+from sa_hf.training.calibration import fit_temperature
+from sa_hf.training.examples import Examples, Span
+from sa_hf.training.sampling import joint_batches, sentence_batches
 from sa_hf.training.stages import CrfStage, EncoderStage
 
 
@@ -32,10 +39,10 @@ def test_the_script_repeats_the_commands_result(checkpoint, tmp_path):
 def test_a_stopped_run_resumes_to_the_same_weights(cli, checkpoint, tmp_path, monkeypatch, stage, stop_at):
     loss, command = stage.loss, ["train", checkpoint.parent / "mine.jsonl", "-o", tmp_path, *QUICK]
 
-    def interrupted(self, model, batch, progress):
+    def interrupted(self, model, share, batch, progress):
         if progress > stop_at:
             raise KeyboardInterrupt
-        return loss(self, model, batch, progress)
+        return loss(self, model, share, batch, progress)
 
     with monkeypatch.context() as patch:
         patch.setattr(stage, "loss", interrupted)
@@ -68,14 +75,8 @@ def test_own_labels_unlabelled_text_and_other_architectures(cli, tmp_path):
     assert [row["label"] for row in rows] == ["Ask", "Suggestion"]
 
 
-def test_pretrained_vectors_bring_their_words_and_stay_fixed(cli, checkpoint, tmp_path):
-    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "oven", "stove", "kettle"]
-    config = transformers.BertConfig(vocab_size=9, hidden_size=24, num_hidden_layers=1, intermediate_size=8)
-    bert = transformers.BertModel(config)
-    bert.embeddings.word_embeddings.weight.data[7] = bert.embeddings.word_embeddings.weight.data[6]
-    bert.save_pretrained(tmp_path / "bert")
-    transformers.BertTokenizer({word: i for i, word in enumerate(vocabulary)}).save_pretrained(tmp_path / "bert")
-    cli("train", checkpoint.parent / "mine.jsonl", "-o", tmp_path / "m", "--vectors", tmp_path / "bert", *QUICK)
+def test_pretrained_vectors_bring_their_words_and_stay_fixed(cli, checkpoint, tiny_bert, tmp_path):
+    cli("train", checkpoint.parent / "mine.jsonl", "-o", tmp_path / "m", "--vectors", tiny_bert, *QUICK)
     tagger = sa_hf.pipeline(tmp_path / "m")
     oven, stove, kettle = tagger.model.encoder.embedding.weight[tagger.tokenizer("oven stove kettle").input_ids]
     assert torch.equal(oven, stove)
@@ -116,3 +117,61 @@ def test_a_thread_in_two_splits_is_refused_under_any_id(cli, tmp_path):
 
 def test_a_checkpoint_is_not_overwritten_unasked(cli, checkpoint):
     assert "--overwrite" in cli("train", checkpoint.parent / "mine.jsonl", "-o", checkpoint).err
+
+
+def test_two_processes_train_the_same_model_as_one(cli, tmp_path):
+    threads = labelled_threads(13)
+    for number, thread in enumerate(threads):
+        thread["comments"] *= 1 + number % 4 * 3
+        thread["comments"].append({"text": f"Unlabelled words. Number {number}."})
+    command = [write_jsonl(tmp_path / "a.jsonl", threads), *QUICK, "--epochs=2", "--joint-epochs=1", "--batch-size=33"]
+    # Each process draws its own dropout.
+    command += ["--dropout=0", "--word-dropout=0", "--no-mixed-precision", "--learning-rate=0.005"]
+    assert cli("train", *command, "-o", tmp_path / "one").status == 0
+    launcher = [
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={free_port()}",
+    ]
+    result = run_python(
+        *launcher, ROOT / "train.py", *command, "-o", tmp_path / "two", env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    )
+    assert result.returncode == 0, result.stderr
+    assert result.stderr.count("saved in") == 1
+    assert weights(tmp_path / "one")["crf.edge.weight"].abs().max() > 1e-3
+    torch.testing.assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"), atol=2e-4, rtol=1e-3)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@pytest.mark.parametrize(
+    ("labelled", "adapts", "mix"), [(0, True, (8, 0, 8)), (5, True, (8, 4, 4)), (5, False, (8, 8, 0))]
+)
+def test_batches_for_a_target_have_the_papers_mix(labelled, adapts, mix):
+    labels = torch.tensor([0] * (80 + labelled) + [-100] * (5000 - labelled))
+    examples = Examples([[2]] * 5080, labels, (torch.arange(5080) >= 80).long(), [])
+    random.seed(0)
+    groups = sentence_batches(examples, 16, adapts, target=1)
+    assert sorted(row for group in groups for row in group if row < 80) == list(range(80))
+    assert {tuple(np.histogram(group, [0, 79.5, 79.6 + labelled, 5080])[0]) for group in groups} == {mix}
+
+
+@pytest.mark.parametrize("temperature", [0.6, 1.8])
+def test_calibration_finds_the_temperature(temperature):
+    torch.manual_seed(0)
+    logits = 2 * torch.randn(20_000, 4)
+    labels = torch.multinomial((logits / temperature).softmax(1), 1)[:, 0]
+    assert fit_temperature(logits.softmax(1), labels) == pytest.approx(temperature, rel=0.04)
+
+
+def test_a_long_thread_is_cut_for_joint_training_and_loses_nothing():
+    thread = Span(0, [3, 0, 500, *[7] * 40], [NO_LINK] * 43)
+    examples = Examples([[2]] * thread.size, torch.zeros(thread.size).long(), torch.zeros(thread.size).long(), [thread])
+    spans = [span for batch in joint_batches(examples, 64, None) for span in batch]
+    assert {row for span in spans for row in span.rows} == set(thread.rows)
+    assert max(span.size for span in spans) < 200

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
         SpeechActTagger,
         SpeechActTaggerConfig,
     )
+    from sa_hf.pipelines import pipeline
     from sa_hf.readers import read_threads
-    from sa_hf.tagging import pipeline
 
 __version__ = "0.1.0"
 __all__ = [
@@ -42,7 +42,7 @@ _HOMES = {
     "InputError": "errors",
     "flatten_corpus": "corpora",
     "load_corpus": "corpora",
-    "pipeline": "tagging",
+    "pipeline": "pipelines",
     "read_threads": "readers",
 }
 
@@ -60,4 +60,4 @@ def __dir__() -> list[str]:
 # Each of these modules registers its classes when imported. Waiting for transformers
 # keeps torch out of `--help` and the readers.
 register_post_import_hook(lambda _: import_module("sa_hf.models"), "transformers")
-register_post_import_hook(lambda _: import_module("sa_hf.tagging"), "transformers.pipelines")
+register_post_import_hook(lambda _: import_module("sa_hf.pipelines"), "transformers.pipelines")

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub.errors import HFValidationError, StrictDataclassError
-from transformers import AutoTokenizer, PreTrainedConfig
-from transformers.utils.logging import set_tqdm_hook
+from transformers import AutoModel, AutoTokenizer, PreTrainedConfig
+from transformers.utils.logging import get_verbosity, set_tqdm_hook, set_verbosity, set_verbosity_error
 
 from sa_hf import DEFAULT_CHECKPOINT
 from sa_hf.errors import InputError
 from sa_hf.models import SpeechActTagger, SpeechActTaggerConfig
 
-BUNDLED = {"fast": DEFAULT_CHECKPOINT}
+BUNDLED = {name: str(Path(DEFAULT_CHECKPOINT).with_name(name)) for name in ("fast", "accurate")}
 
 
 def load_checkpoint(model: str | PathLike[str], **hub_options: Any) -> tuple[SpeechActTagger, Any]:
@@ -35,6 +35,23 @@ def load_checkpoint(model: str | PathLike[str], **hub_options: Any) -> tuple[Spe
         raise InputError(f"can't load {name}: {error}") from error
     finally:
         set_tqdm_hook(hook)
+
+
+def load_transformer(name: str) -> tuple[Any, Any]:
+    """A pretrained text encoder and its tokenizer, from a Hub id or a folder."""
+    verbosity = get_verbosity()
+    set_verbosity_error()  # It would list the pretraining head that we leave behind.
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        safe = {"use_safetensors": True, "trust_remote_code": False, "attn_implementation": "eager"}
+        model, info = AutoModel.from_pretrained(name, dtype="float32", output_loading_info=True, **safe)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"can't load {name}: {error}") from error
+    finally:
+        set_verbosity(verbosity)
+    if missing := sorted(key for key in info["missing_keys"] if "pooler" not in key):
+        raise InputError(f"{name} lacks some of its weights, such as {missing[0]}")
+    return model, tokenizer
 
 
 def _load_tokenizer(name: str, tagger: SpeechActTagger, hub_options: dict[str, Any]) -> Any:

@@ -42,11 +42,11 @@ def split_thread(thread: Thread) -> SplitThread:
 
 def build_rows(split: SplitThread, predictions: Iterator[tuple[str, float]]) -> list[Row]:
     """Rows for a thread, taking one (label, score) from `predictions` for each sentence."""
-    thread_id, title = _plain(split.thread.get("id")), _plain(split.thread.get("title"))
+    thread_id, title = plain(split.thread.get("id")), plain(split.thread.get("title"))
     rows: list[Row] = []
     for number, (comment, segments) in enumerate(zip(split.thread["comments"], split.segments, strict=True), 1):
         comment_id, author, date, origin, reply_to = (
-            _plain(comment.get(key)) for key in ("id", "author", "date", "origin", "reply_to")
+            plain(comment.get(key)) for key in ("id", "author", "date", "origin", "reply_to")
         )
         for kind, start, end, text in segments:
             label, score = next(predictions) if kind == SENTENCE else (None, None)
@@ -74,7 +74,7 @@ def by_comment(rows: list[Row]) -> list[list[Row]]:
     return [list(group) for _, group in groupby(rows, itemgetter("comment", "author", "origin"))]
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Keep rows fit for JSON: `datasets` turns dates into objects when it loads a file."""
     if value is None or isinstance(value, str | int):
         return value

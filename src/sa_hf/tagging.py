@@ -1,100 +1,94 @@
-"""The `speech-act-tagging` pipeline. Importing this module registers the task."""
+"""From threads to rows."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from typing import Any
 
 import torch
-from transformers import AutoModel, Pipeline
-from transformers.pipelines import PIPELINE_REGISTRY
+from torch import Tensor
 
-from sa_hf import DEFAULT_CHECKPOINT
 from sa_hf.batching import batches
 from sa_hf.errors import InputError
 from sa_hf.loading import load_checkpoint
 from sa_hf.models import SpeechActTagger
+from sa_hf.models.precision import has_fast_bfloat16
 from sa_hf.rows import Row, SplitThread, build_rows, split_thread
 from sa_hf.text.lines import SENTENCE
-from sa_hf.text.tokenizer import TokenLookup, pad
-from sa_hf.thread import as_thread
+from sa_hf.text.tokenizer import lookup_for, pad
+from sa_hf.thread import Thread, as_thread, links_of
 
-TASK = "speech-act-tagging"
-_SENTENCES_A_BATCH = 4096
+_CHARACTERS_A_BATCH = 500_000
 
 
-def pipeline(model: str | PathLike[str] = "fast", *, device: Any = None, **options: Any) -> "SpeechActPipeline":
-    """A tagger from the bundled checkpoint, a folder or a Hub id.
-
-    `device` defaults to a GPU where there is one. `options` are `revision`, `token`, `cache_dir` and
-    `local_files_only` for the Hub, and `top_k` and `batch_size` as defaults for every call.
-    """
-    defaults = {name: options.pop(name) for name in ("top_k", "batch_size") if name in options}
+def choose_device(device: Any) -> torch.device:
+    if device is None:
+        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     try:
-        torch.empty(0, device=None if device == -1 else device)
+        return torch.empty(0, device="cpu" if device == -1 else device).device
     except (RuntimeError, AssertionError) as error:
         raise InputError(f"can't use the device {device!r}: {error}") from error
-    tagger, tokenizer = load_checkpoint(model, **options)
-    return SpeechActPipeline(model=tagger, tokenizer=tokenizer, task=TASK, device=device, **defaults)
 
 
-class SpeechActPipeline(Pipeline):
-    _load_tokenizer = True
-    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+class Tagger:
+    """All that the pipeline does. Commands use it directly, since transformers' pipelines are slow to import."""
 
-    def __init__(self, model: SpeechActTagger, tokenizer: Any, **kwargs: Any) -> None:
-        if not isinstance(model, SpeechActTagger):
-            raise InputError(f"{TASK} needs a SpeechActTagger, and {model.name_or_path} is a {type(model).__name__}")
-        super().__init__(model.eval(), tokenizer, **kwargs)
-        self.lookup = TokenLookup(tokenizer.backend_tokenizer)
+    def __init__(self, model: SpeechActTagger, tokenizer: Any) -> None:
+        self.model, self.tokenizer = model.eval(), tokenizer
         self.labels: list[str] = [model.config.id2label[index] for index in range(model.config.num_labels)]
+        self.follows_links = "RT" in model.config.crf.structure
+        backbone = model.encoder.backbone
+        self.lookup = lookup_for(tokenizer.backend_tokenizer, is_ours=backbone is None)
+        if backbone is not None and has_fast_bfloat16(model.device):
+            for weight in backbone.parameters():
+                weight.data = weight.data.bfloat16()  # As training stores them.
 
-    def __call__(self, inputs: Any, *, batch_size: int | None = None, **options: Any) -> Any:
-        """Tag a thread or string (giving its rows), a list of them (a list of results) or any other
-        iterable (a lazy iterator of results).
+    @staticmethod
+    def load(name: str | PathLike[str], device: Any = None, **hub_options: Any) -> "Tagger":
+        device = choose_device(device)
+        model, tokenizer = load_checkpoint(name, **hub_options)
+        return Tagger(model.to(device), tokenizer)
 
-        `top_k` adds `scores` for that many labels, or for all if None. `batch_size` counts threads;
-        by default a batch holds a few thousand sentences.
-        """
-        if unknown := options.keys() - {"top_k"}:
-            raise TypeError(f"unknown option {min(unknown)!r}; the options are top_k and batch_size")
-        options = self._postprocess_params | self._sanitize_parameters(**options)[2]
+    def save(self, folder: str | PathLike[str], **options: Any) -> None:
+        self.model.save_pretrained(folder, **options)
+        self.model.config.dtype = "float32"  # Or a transformer's 16 bits would spread to the heads on loading.
+        self.model.config.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+
+    def tag(self, inputs: Any, batch_size: int | None = None, top_k: int = 0) -> Any:
         if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
-            return next(self._stream([inputs], None, options))
-        results = self._stream(inputs, batch_size or self._batch_size, options)
+            return next(self.stream([inputs], None, top_k))
+        results = self.stream(inputs, batch_size, top_k)
         return list(results) if isinstance(inputs, list) else results
 
-    def _stream(self, threads: Iterable[Any], batch_size: int | None, options: dict[str, Any]) -> Iterator[list[Row]]:
-        splits = (split_thread(as_thread(thread, f"thread {number}")) for number, thread in enumerate(threads, 1))
-        if batch_size:
-            groups = batches(splits, batch_size)
-        else:
-            groups = batches(splits, _SENTENCES_A_BATCH, lambda split: 1 + sum(map(len, split.segments)))
-        for group in groups:
-            yield from self.postprocess(self.forward(self.preprocess(group))["marginals"], group, **options)
+    def stream(self, threads: Iterable[Any], batch_size: int | None = None, top_k: int = 0) -> Iterator[list[Row]]:
+        for splits, marginals in self._batches(threads, batch_size):
+            yield from self.postprocess(marginals, splits, top_k)
 
-    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        if "top_k" not in options:
-            return {}, {}, {}
-        if options["top_k"] is not None and options["top_k"] < 1:
-            raise ValueError("top_k must be at least 1, or None for every label")
-        return {}, {}, {"top_k": options["top_k"] or self.model.config.num_labels}
+    def marginals(self, threads: Iterable[Any]) -> Tensor:
+        """Every label's probability for every sentence, [N, K]."""
+        return torch.cat([marginals for _, marginals in self._batches(threads, None)])
 
-    def get_inference_context(self) -> Any:
-        return torch.inference_mode
+    def _batches(self, threads: Iterable[Any], batch_size: int | None) -> Iterator[tuple[list[SplitThread], Tensor]]:
+        for batch in thread_batches(threads, batch_size):
+            splits = list(map(split_thread, batch))
+            yield splits, self._forward(self.preprocess(splits))["marginals"]
 
     def preprocess(self, splits: list[SplitThread]) -> dict[str, Any]:
         ids, mask = pad(self.lookup(sentence for split in splits for sentence in split.sentences))
+        device = self.model.device
         return {
-            "input_ids": torch.from_numpy(ids),
-            "attention_mask": torch.from_numpy(mask),
+            "input_ids": torch.from_numpy(ids).to(device),
+            "attention_mask": torch.from_numpy(mask).to(device),
             "comment_sizes": [split.comment_sizes for split in splits],
+            "links": [links_of(split.thread) for split in splits] if self.follows_links else None,
         }
 
-    def _forward(self, inputs: dict[str, Any]) -> dict[str, torch.Tensor]:
-        return {"marginals": self.model(**inputs).marginals}
+    def _forward(self, inputs: dict[str, Any]) -> dict[str, Tensor]:
+        with torch.inference_mode():
+            return {"marginals": self.model(**inputs).marginals.cpu()}
 
-    def postprocess(self, marginals: torch.Tensor, splits: list[SplitThread], top_k: int = 0) -> list[list[Row]]:
-        marginals = marginals.double().round(decimals=6)  # Further digits are rounding noise.
+    def postprocess(self, marginals: Tensor, splits: list[SplitThread], top_k: int = 0) -> list[list[Row]]:
+        marginals = marginals.double().round_(decimals=6)  # Further digits are rounding noise.
         scores, best = marginals.max(1)
         predictions = zip(map(self.labels.__getitem__, best.tolist()), scores.tolist(), strict=True)
         results = [build_rows(split, predictions) for split in splits]
@@ -108,16 +102,14 @@ class SpeechActPipeline(Pipeline):
                 row["scores"] = next(tables) if row["kind"] == SENTENCE else None
         return results
 
-    def save_pretrained(self, save_directory: str | PathLike[str], **kwargs: Any) -> None:
-        # The base class would also save this file, and loading would then demand `trust_remote_code`.
-        self.model.save_pretrained(save_directory, **kwargs)
-        self.tokenizer.save_pretrained(save_directory)
 
-    def push_to_hub(self, repo_id: str, *, private: bool | None = None, **kwargs: Any) -> Any:
-        """Upload the model and its tokenizer. A new repository is private unless `private=False`."""
-        return super().push_to_hub(repo_id, private=private is not False, **kwargs)
+def thread_batches(inputs: Iterable[Any], batch_size: int | None = None) -> Iterator[list[Thread]]:
+    """Checked threads, by default a few thousand sentences' worth at a time."""
+    threads = (as_thread(thread, f"thread {number}") for number, thread in enumerate(inputs, 1))
+    return batches(threads, batch_size) if batch_size else batches(threads, _CHARACTERS_A_BATCH, _characters)
 
 
-PIPELINE_REGISTRY.register_pipeline(
-    TASK, SpeechActPipeline, pt_model=AutoModel, default={"model": (DEFAULT_CHECKPOINT, "main")}, type="text"
-)
+def _characters(thread: Thread) -> int:
+    """Roughly. Empty threads and comments must count for something, or a stream of them would never end a batch."""
+    comments = thread["comments"]
+    return 100 + sum(50 + (100 * len(each.get("sentences") or ()) or len(each.get("text") or "")) for each in comments)

@@ -1,7 +1,7 @@
 """The thread format, which every reader yields and every model takes."""
 
 from collections.abc import Mapping
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from sa_hf.errors import InputError
 
@@ -29,6 +29,32 @@ class Thread(TypedDict):
     title: NotRequired[str | None]
     source: NotRequired[str | None]
     comments: list[Comment]
+
+
+class Link(NamedTuple):
+    """How a comment is tied to the rest of its thread. None is not known."""
+
+    parent: int | None  # The index of the earlier comment that it replies to.
+    author: int | None  # Any number that is the same for one author's comments.
+
+
+NO_LINK = Link(None, None)
+
+
+def links_of(thread: Thread) -> list[Link]:
+    index_of_id: dict[str, int] = {}
+    authors: dict[str, int] = {}
+    links = []
+    for index, comment in enumerate(thread["comments"]):
+        parent, author = comment.get("reply_to"), comment.get("author")
+        links.append(
+            Link(
+                None if parent is None else index_of_id.get(str(parent)),
+                None if author in (None, "") else authors.setdefault(str(author), index),
+            )
+        )
+        index_of_id[str(index + 1 if comment.get("id") is None else comment["id"])] = index
+    return links
 
 
 def as_thread(value: Any, place: str) -> Thread:

@@ -7,9 +7,11 @@ import sys
 from collections.abc import Callable, Sequence
 
 from sa_hf import __version__
-from sa_hf.cli import evaluate, push, tag, train
+from sa_hf.cli import distil, embeddings, evaluate, export, push, reproduce, tag, train
 from sa_hf.errors import InputError
 from sa_hf.output.safety import visible
+
+_EXTRA_OF = dict.fromkeys(("gensim", "matplotlib", "scipy", "sklearn"), "research") | {"onnx": "onnx", "ray": "ray"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -17,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="sa-hf", description="Tag the sentences of threads with their speech acts.")
     parser.add_argument("--version", action="version", version=f"sa-hf {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (tag, train, evaluate, push):
+    for command in (tag, train, distil, evaluate, embeddings, reproduce, push, export):
         name = command.__name__.rpartition(".")[2]
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         subparser.set_defaults(run=command.run, argv=argv)
@@ -49,6 +51,10 @@ def run_command(command: Callable[[], int]) -> int:
         logger.error("error: %s", error)
     except OSError as error:
         logger.error("error: %s", f"{error.filename}: {error.strerror}" if error.filename else error)
+    except ModuleNotFoundError as error:
+        if not (extra := _EXTRA_OF.get((error.name or "").partition(".")[0])):
+            raise
+        logger.error('error: this needs %s. In sa_hf\'s folder, run: pip install ".[%s]"', error.name, extra)
     except KeyboardInterrupt:
         return 130
     finally:

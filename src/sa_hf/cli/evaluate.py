@@ -12,6 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_labelled_data(parser)
     parser.add_argument("--split", default="test", help="of a corpus, Hub dataset or folder (default: test)")
     parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    parser.add_argument("--against", metavar="MODEL", help="a second model, and whether the two differ by chance")
     options.add_model(parser)
 
 
@@ -29,6 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     tagger = options.load_model(arguments)
     conform_labels(data.splits[arguments.split], tagger.labels, "A model can be scored only on its own labels")
-    figures = evaluate_tagger(tagger, data.threads(arguments.split))
+    rival = tagger.load(arguments.against, arguments.device) if arguments.against else None
+    figures = evaluate_tagger(tagger, data.threads(arguments.split), rival)
     print(json.dumps(figures, indent=2) if arguments.format == "json" else visible(format_report(figures)))
     return 0

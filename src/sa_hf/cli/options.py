@@ -1,19 +1,34 @@
 """Options that several commands take."""
 
 import argparse
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sa_hf.errors import InputError
 from sa_hf.readers import FORMATS
 
 if TYPE_CHECKING:
     from sa_hf.corpora.labelled import LabelledData
-    from sa_hf.tagging import SpeechActPipeline
+    from sa_hf.tagging import Tagger
 
 
 def comma_list(text: str) -> list[str]:
     if not (items := list(dict.fromkeys(item.strip() for item in text.split(",") if item.strip()))):
         raise argparse.ArgumentTypeError("expected names separated by commas")
     return items
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def check_output_file(output: Path, inputs: list[str]) -> None:
+    if output.is_dir():
+        raise InputError(f"{output} is a folder; -o takes a file")
+    if output.is_file() and any(Path(name).exists() and output.samefile(name) for name in inputs):
+        raise InputError(f"{output} is also an input, and would be overwritten")
 
 
 def _column_mapping(text: str) -> dict[str, str]:
@@ -37,16 +52,17 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", default="fast", help="fast (the default), a folder or a Hub id")
+def add_model(parser: argparse.ArgumentParser, with_device: bool = True) -> None:
+    parser.add_argument("--model", default="fast", help="fast (the default), accurate, a folder or a Hub id")
     parser.add_argument("--revision", help="the model's branch, tag or commit on the Hub")
-    parser.add_argument("--device", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
+    if with_device:
+        parser.add_argument("--device", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
 
 
-def load_model(arguments: argparse.Namespace) -> "SpeechActPipeline":
-    from sa_hf.tagging import pipeline
+def load_model(arguments: argparse.Namespace) -> "Tagger":
+    from sa_hf.tagging import Tagger
 
-    return pipeline(arguments.model, device=arguments.device, revision=arguments.revision)
+    return Tagger.load(arguments.model, arguments.device, revision=arguments.revision)
 
 
 def add_corpus(parser: argparse.ArgumentParser) -> None:

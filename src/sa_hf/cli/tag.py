@@ -30,18 +30,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--only", type=options.comma_list, metavar="ACTS", help="keep these, as in Question,Suggestion")
     parser.add_argument("--min-score", type=_probability, metavar="P", help="keep sentences scored at least this")
     parser.add_argument("--unanswered", action="store_true", help="keep questions after which nobody else wrote")
+    parser.add_argument("--ray", metavar="ADDRESS", help="tag on this Ray cluster; local starts one")
     options.add_model(parser)
     options.add_reading(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     output: Path | None = arguments.output
-    if output and output.is_dir():
-        raise InputError(f"{output} is a folder; -o takes a file")
-    if output and output.is_file() and any(Path(name).exists() and output.samefile(name) for name in arguments.files):
-        raise InputError(f"{output} is also an input, and would be overwritten")
+    if output:
+        options.check_output_file(output, arguments.files)
     extension = output.suffix[1:].lower() if output else ""
     format_name = arguments.format or (extension if extension in WRITERS else "text")
+    if format_name == "parquet" and not output and sys.stdout.isatty():
+        raise InputError("Parquet is not text: name a file with -o")
     faults = 0
 
     def report(fault: InputError) -> None:
@@ -55,9 +56,14 @@ def run(arguments: argparse.Namespace) -> int:
     if first is not None or not faults:
         tagger = options.load_model(arguments)
         only = resolve_labels(arguments.only, tagger.labels, arguments.unanswered)
-        results = _with_progress(
-            tagger(chain([first] if first else [], threads)), hidden=not output and sys.stdout.isatty()
-        )
+        threads = chain([first] if first else [], threads)
+        if arguments.ray:
+            from sa_hf.cluster import tag_on_ray
+
+            results = tag_on_ray(tagger, threads, arguments.ray, use_gpus=arguments.device != "cpu")
+        else:
+            results = tagger.stream(threads)
+        results = _with_progress(results, hidden=not output and sys.stdout.isatty())
         with destination(output, format_name) as out:
             WRITERS[format_name](
                 (filter_rows(rows, only, arguments.min_score, arguments.unanswered) for rows in results), out

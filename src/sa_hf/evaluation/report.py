@@ -1,48 +1,78 @@
 """Evaluating a tagger, and the table that `sa-hf evaluate` prints."""
 
-from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 from sa_hf.errors import InputError
-from sa_hf.evaluation.metric import SpeechActMetric
-from sa_hf.tagging import SpeechActPipeline
+from sa_hf.evaluation.scores import calibration_error, score
+from sa_hf.evaluation.significance import ROUNDS, randomisation_test
+from sa_hf.tagging import Tagger
 from sa_hf.thread import Thread
 
 
-def evaluate_tagger(tagger: SpeechActPipeline, threads: list[Thread]) -> dict[str, Any]:
-    """The metric's figures on the labelled sentences, and the same under `per_source` for each source."""
-    by_source: dict[str | None, list[tuple[int, int]]] = defaultdict(list)
-    index = {label: position for position, label in enumerate(tagger.labels)}
-    for thread, rows in zip(threads, tagger(iter(threads)), strict=True):
-        acts = (act for comment in thread["comments"] for act in comment["acts"])
-        predicted = (row["label"] for row in rows if row["label"] is not None)
-        for act, label in zip(acts, predicted, strict=True):
-            if act is not None:
-                by_source[thread.get("source")].append((index[act], index[label]))
-    if not by_source:
+class _Answer(NamedTuple):
+    source: str | None
+    truth: int
+    label: int
+    score: float
+
+
+def evaluate_tagger(tagger: Tagger, threads: list[Thread], rival: Tagger | None = None) -> dict[str, Any]:
+    """The figures on the labelled sentences, the same under `per_source`, and a `rival`'s under `against`."""
+    labels = tagger.labels
+    if rival and set(rival.labels) != set(labels):
+        raise InputError(f"the two models have different labels: {', '.join(labels)} and {', '.join(rival.labels)}")
+    answers = _answers(tagger, threads, labels)
+    if not answers:
         raise InputError("there are no labelled sentences to score")
 
-    def compute(pairs: list[tuple[int, int]]) -> dict[str, Any]:
-        references, predictions = zip(*pairs, strict=True)
-        return SpeechActMetric().compute(predictions=predictions, references=references, labels=tagger.labels)
+    def compute(chosen: list[_Answer]) -> dict[str, Any]:
+        _, truth, predicted, scores = zip(*chosen, strict=True)
+        return score(truth, predicted, labels) | {"calibration_error": calibration_error(truth, predicted, scores)}
 
-    overall = compute([pair for pairs in by_source.values() for pair in pairs])
-    return overall | {"per_source": {source: compute(pairs) for source, pairs in by_source.items() if source}}
+    sources = dict.fromkeys(answer.source for answer in answers if answer.source)
+    figures = compute(answers)
+    figures["per_source"] = {source: compute([each for each in answers if each.source == source]) for source in sources}
+    if rival:
+        theirs = _answers(rival, threads, labels)
+        both = ([answer.label for answer in each] for each in (answers, theirs))
+        figures["against"] = compute(theirs) | {
+            "p": randomisation_test([each.truth for each in answers], next(both), next(both), labels)
+        }
+    return figures
+
+
+def _answers(tagger: Tagger, threads: list[Thread], labels: list[str]) -> list[_Answer]:
+    index, answers = {label: position for position, label in enumerate(labels)}, []
+    for thread, rows in zip(threads, tagger.stream(threads), strict=True):
+        acts = (act for comment in thread["comments"] for act in comment["acts"])
+        for act, row in zip(acts, rows, strict=True):
+            if act and row["label"] and row["score"]:
+                answers.append(_Answer(thread.get("source"), index[act], index[row["label"]], row["score"]))
+    return answers
 
 
 def format_report(figures: dict[str, Any]) -> str:
-    labels = figures["labels"]
+    labels, against = figures["labels"], figures.get("against")
+    groups = [("All", figures), *sorted(figures["per_source"].items())]
     tables: list[list[list[Any]]] = [
-        [["", "Accuracy", "Macro-F1", "Sentences"]]
+        [["", "Accuracy", "Macro-F1", "Sentences", "Calibration error"]]
         + [
-            [name, each["accuracy"], each["macro_f1"], each["sentences"]]
-            for name, each in [("All", figures), *sorted(figures["per_source"].items())]
+            [name, each["accuracy"], each["macro_f1"], each["sentences"], f"{each['calibration_error']:.3f}"]
+            for name, each in groups
         ],
         [["", "Precision", "Recall", "F1", "Sentences"]]
         + [[label, *each.values()] for label, each in figures["per_class"].items()],
         [["True \\ predicted", *labels]]
         + [[label, *row] for label, row in zip(labels, figures["confusion"], strict=True)],
     ]
+    if against:
+        tables.append(
+            [["", "This model", "The other", f"p ({ROUNDS:,} rounds)"]]
+            + [
+                [name, figures[key], against[key], f"{against['p'][key]:.4f}"]
+                for name, key in (("Accuracy", "accuracy"), ("Macro-F1", "macro_f1"))
+            ]
+        )
     return "\n\n".join(map(_aligned, tables))
 
 

@@ -33,3 +33,9 @@ def score(references: Sequence[int], predictions: Sequence[int], labels: Sequenc
         "labels": list(labels),
         "confusion": confusion.tolist(),
     }
+
+
+def calibration_error(references: Sequence[int], predictions: Sequence[int], scores: Sequence[float]) -> float:
+    """The expected gap between a score and how often such scores are right, over 15 bins of equal width."""
+    bins = (np.asarray(scores) * 15).astype(int).clip(max=14)
+    return float(np.abs(np.bincount(bins, np.equal(references, predictions) - np.asarray(scores))).sum() / len(bins))

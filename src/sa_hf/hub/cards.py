@@ -31,9 +31,12 @@ def model_card(
     sources: dict[str, Provenance],
     results: dict[str, dict[str, Any]],
     command: str,
-    vectors: str | None,
+    origins: dict[str, str],
 ) -> str:
-    """`name` is what `sa_hf.pipeline` takes to load the model, and `results` has the figures of each split."""
+    """`name` is what `sa_hf.pipeline` takes to load the model, and `results` has the figures of each split.
+
+    `origins` names the models that it was made from, by their role.
+    """
     title = name.rpartition("/")[2]
     scores = [
         EvalResult(
@@ -69,7 +72,7 @@ def model_card(
         command=command,
         sources=sources,
         is_model_labelled=any("model" in facts.labelled_by for facts in sources.values()),
-        vectors=vectors,
+        origins=origins,
     )
 
 

@@ -1,8 +1,10 @@
-"""What the three models share: strict loading and private pushing."""
+"""What the three models share: strict loading, private pushing, and labels made of states."""
 
 from typing import Any
 
+import torch
 from safetensors import SafetensorError
+from torch import Tensor
 from transformers import PreTrainedModel
 
 from sa_hf.errors import InputError
@@ -22,6 +24,17 @@ class CheckedModel(PreTrainedModel):
         if missing := sorted(info["missing_keys"]):
             raise InputError(f"{name} is not a whole {cls.__name__} checkpoint: it lacks {', '.join(missing[:3])}")
         return (model, info) if output_loading_info else model
+
+    @property
+    def label_of_state(self) -> Tensor:
+        return torch.tensor(self.config.state_labels or range(self.config.num_labels), device=self.device)
+
+    def label_logits(self, state_logits: Tensor) -> Tensor:
+        """[N, S] -> [N, K]: a label's probability is the sum of its states'."""
+        if self.config.state_labels is None:
+            return state_logits
+        belongs = self.label_of_state[:, None] == torch.arange(self.config.num_labels, device=self.device)
+        return state_logits[..., None].where(belongs, -torch.inf).logsumexp(1)
 
     def push_to_hub(self, repo_id: str, *, private: bool | None = None, **kwargs: Any) -> Any:
         """Upload the weights and config. A new repository is private unless `private=False`."""

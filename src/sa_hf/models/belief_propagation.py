@@ -4,12 +4,16 @@ Potentials are logarithms. The K states lie along the first axis, so that each s
 long vector operations: `nodes` is [K, N], and `edges` is [K earlier, K later, E].
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from sa_hf.models.graphs import Graph
+
+_ITERATIONS_A_TEST = 2
+_SAFE_EXPONENT = 30  # Within this, potentials can be multiplied as they are, which is much quicker than in logarithms.
 
 
 class Schedule(NamedTuple):
@@ -33,34 +37,49 @@ class Messages(NamedTuple):
 @torch.no_grad()
 def propagate(nodes: Tensor, edges: Tensor, graph: Graph, schedule: Schedule, maximise: bool = False) -> Messages:
     """Pass messages until each thread settles. Each stops on its own test, whatever shares its batch."""
-    reduce = torch.amax if maximise else torch.logsumexp
-    earlier, later = graph.earlier, graph.later
-    edge_thread = graph.thread[later]
+    count = len(graph.later)
+    # Each edge twice: first towards its later sentence, then back.
+    sender, receiver = torch.cat([graph.earlier, graph.later]), torch.cat([graph.later, graph.earlier])
+    send = _sender(torch.cat([edges, edges.transpose(0, 1)], 2), maximise)
+    senders = sender.expand(len(nodes), -1)
+    receivers = receiver.expand(len(nodes), -1)
 
-    # With at most one earlier neighbour a sentence there is no loop. Undamped messages
-    # are then exact once they have crossed the thread, however long that takes.
-    has_loops = graph.sum_by_thread((torch.bincount(later, minlength=nodes.shape[1]) > 1).long()) > 0
-    step = 1 - schedule.damping * has_loops.to(nodes.dtype)
-    last_iteration = torch.where(has_loops, schedule.max_iterations, graph.thread_size)
+    # Without loops, undamped messages are exact once they have crossed the thread, however long that takes.
+    last_iteration = torch.where(graph.has_loops, schedule.max_iterations, graph.thread_size - 1)
+    step = 1 - schedule.damping * graph.has_loops.to(nodes.dtype)
+    edge_thread = graph.thread[sender]
 
-    beliefs = nodes
-    to_later = to_earlier = nodes.new_zeros(len(nodes), len(later))
-    converged = graph.thread_size == 0
-    running = ~converged
-    iteration = 0
-    while running.any():
-        iteration += 1
-        forward = reduce(edges + (beliefs[:, earlier] - to_earlier)[:, None], 0)  # [K, E]
-        backward = reduce(edges + (beliefs[:, later] - to_later)[None], 1)  # [K, E]
-        edge_step = (step * running)[edge_thread]
-        to_later = to_later.lerp(forward - forward.amax(0), edge_step)
-        to_earlier = to_earlier.lerp(backward - backward.amax(0), edge_step)
+    beliefs, messages = nodes.detach(), nodes.new_zeros(len(nodes), 2 * count)
+    converged = ~graph.has_loops
+    for iteration in range(1, max(last_iteration.tolist(), default=0) + 1):
+        proposed = send(beliefs.gather(1, senders).sub_(messages.roll(count, 1)))  # [K, 2E]
+        messages.lerp_(proposed, step.index_select(0, edge_thread))
+        previous, beliefs = beliefs, nodes.scatter_add(1, receivers, messages)
+        if iteration % _ITERATIONS_A_TEST == 0 or iteration == schedule.max_iterations:
+            movement = ((beliefs - previous).abs_() / beliefs.abs().add_(1)).amax(0)  # [N]
+            is_still = graph.sum_by_thread((movement > schedule.tolerance).long()) == 0
+            converged = converged | (is_still & (step > 0))
+            step = step * (~is_still & (iteration < last_iteration))
+            if not step.any():
+                break
+    return Messages(beliefs, messages[:, :count], messages[:, count:], converged)
 
-        previous, beliefs = beliefs, nodes.index_add(1, later, to_later).index_add_(1, earlier, to_earlier)
-        movement = ((beliefs - previous).abs() / (1 + beliefs.abs())).amax(0)  # [N]
-        converged |= running & (graph.sum_by_thread((movement > schedule.tolerance).long()) == 0)
-        running = ~converged & (iteration < last_iteration)
-    return Messages(beliefs, to_later, to_earlier, converged | ~has_loops)
+
+def _sender(edges: Tensor, maximise: bool) -> Callable[[Tensor], Tensor]:
+    """The function from what each sender believes without its receiver, [K, E], to the messages, [K, E]."""
+    if maximise or (edges.numel() and max(map(abs, map(float, edges.aminmax()))) > _SAFE_EXPONENT):
+        reduce = torch.amax if maximise else torch.logsumexp
+        return lambda beliefs: reduce(edges + beliefs.log_softmax(0)[:, None], 0)
+    factors = edges.exp_().unbind()
+
+    def multiply(beliefs: Tensor) -> Tensor:
+        shares = beliefs.softmax(0).unbind()
+        total = factors[0] * shares[0]
+        for factor, share in zip(factors[1:], shares[1:], strict=True):
+            total.addcmul_(factor, share)
+        return total.log_()
+
+    return multiply
 
 
 def log_partition(nodes: Tensor, edges: Tensor, graph: Graph, schedule: Schedule) -> Tensor:

@@ -10,11 +10,16 @@ from sa_hf.models.belief_propagation import Schedule
 from sa_hf.structures import STRUCTURES
 from sa_hf.thread import LABELS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class VersionedConfig(PreTrainedConfig):
     format_version: int = FORMAT_VERSION
+    state_labels: list[int] | None = None  # Each state's label, where fine-tuning has merged or split some.
+
+    @property
+    def num_states(self) -> int:
+        return len(self.state_labels or self.id2label)
 
     def __post_init__(self, **kwargs: Any) -> None:
         if self.format_version > FORMAT_VERSION:
@@ -22,17 +27,21 @@ class VersionedConfig(PreTrainedConfig):
                 f"this checkpoint has format version {self.format_version}, and this sa_hf reads "
                 f"up to {FORMAT_VERSION}. Upgrade sa_hf"
             )
+        self.format_version = FORMAT_VERSION  # Older versions only lack keys, whose defaults are what they did.
         labels: dict[int, str] | None = getattr(self, "id2label", None)
         if labels is None and "num_labels" not in kwargs:
             self.id2label = dict(enumerate(LABELS))
         super().__post_init__(**kwargs)
         self.label2id = {label: index for index, label in self.id2label.items()}
+        if self.state_labels is not None and set(self.state_labels) != set(self.id2label):
+            raise InputError("state_labels must hold the index of every label, and nothing else")
 
 
 @strict
 class SpeechActEncoderConfig(VersionedConfig):
     model_type = "speech-act-encoder"
 
+    backbone: dict[str, Any] | None = None  # A transformer's config. Without one, the encoder is recurrent.
     vocab_size: int = 20_000
     embedding_size: int = 128
     hidden_size: int = 128
@@ -45,6 +54,8 @@ class SpeechActEncoderConfig(VersionedConfig):
 
     @property
     def vector_size(self) -> int:
+        if self.backbone:
+            return self.backbone["hidden_size"]
         return self.hidden_size * (2 if self.bidirectional else 1)
 
 
@@ -54,6 +65,7 @@ class GraphCrfConfig(VersionedConfig):
 
     input_size: int = 256
     structure: str = "LC-LC1"
+    temperature: float | int = 1.0
     damping: float | int = Schedule().damping
     max_iterations: int = Schedule().max_iterations
     tolerance: float | int = Schedule().tolerance
@@ -61,6 +73,8 @@ class GraphCrfConfig(VersionedConfig):
     def __post_init__(self, **kwargs: Any) -> None:
         if self.structure not in STRUCTURES:
             raise InputError(f"unknown structure {self.structure!r}; choose from {', '.join(STRUCTURES)}")
+        if not self.temperature > 0:
+            raise InputError(f"temperature must be above 0, not {self.temperature}")
         if not 0 <= self.damping < 1:
             raise InputError(f"damping must be at least 0 and below 1, not {self.damping}")
         super().__post_init__(**kwargs)

@@ -9,6 +9,7 @@ from typing import TextIO
 
 from sa_hf.atomic import staged
 from sa_hf.output.page import write_html
+from sa_hf.output.parquet import write_parquet
 from sa_hf.output.tables import write_csv, write_jsonl
 from sa_hf.output.terminal import write_text
 from sa_hf.rows import Row
@@ -18,6 +19,7 @@ WRITERS: dict[str, Callable[[Iterable[list[Row]], TextIO], None]] = {
     "jsonl": write_jsonl,
     "csv": write_csv,
     "html": write_html,
+    "parquet": write_parquet,
 }
 
 

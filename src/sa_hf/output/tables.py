@@ -8,7 +8,7 @@ from typing import TextIO
 from sa_hf.output.safety import spreadsheet_cell
 from sa_hf.rows import Row
 
-_COLUMNS = [name for name in Row.__annotations__ if name != "scores"]
+COLUMNS = [name for name in Row.__annotations__ if name != "scores"]
 
 
 def write_jsonl(threads: Iterable[list[Row]], out: TextIO) -> None:
@@ -18,10 +18,10 @@ def write_jsonl(threads: Iterable[list[Row]], out: TextIO) -> None:
 
 def write_csv(threads: Iterable[list[Row]], out: TextIO) -> None:
     writer = csv.writer(out)
-    writer.writerow(_COLUMNS)
+    writer.writerow(COLUMNS)
     for rows in threads:
         # Most of a thread's cells repeat from row to row.
         cells = {
             cell: spreadsheet_cell(cell) for cell in {c for row in rows for c in row.values() if isinstance(c, str)}
         }
-        writer.writerows([cells.get(cell, cell) for cell in map(row.get, _COLUMNS)] for row in rows)  # type: ignore[call-overload]
+        writer.writerows([cells.get(cell, cell) for cell in map(row.get, COLUMNS)] for row in rows)  # type: ignore[call-overload]

@@ -1,8 +1,9 @@
-"""The one training loop: Adam, early stopping, and resumption after a kill."""
+"""The one training loop: Adam or SGD, early stopping, and resumption after a kill."""
 
 import json
 import logging
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -19,17 +20,26 @@ from sa_hf.atomic import staged
 
 logger = logging.getLogger(__name__)
 
+# The share of the peak rate, as training goes from 0 to 1.
+_SCHEDULES: dict[str, Callable[[float], float]] = {
+    "adam": lambda progress: min(30 * progress, 1, 1.5 * (1 - progress)),
+    "sgd": lambda progress: (1 + 10 * progress) ** -0.75,
+}
+
 
 class Stage(Protocol):
     name: str
+    measure: str  # What `validate` returns.
     model: Any
     epochs: int
-    learning_rate: float
+    optimizer: str
+    rates: list[tuple[nn.Module, float]]  # A weight takes the peak rate of the first module that has it.
 
     def batches(self) -> list[list[Any]]:
         """One epoch's batches, drawn with the global random generators."""
 
-    def loss(self, model: nn.Module, batch: list[Any], progress: float) -> Tensor: ...
+    def loss(self, model: nn.Module, share: list[Any], batch: list[Any], progress: float) -> Tensor:
+        """The part of the batch's loss that is due to `share`, this process's items of it."""
 
     def validate(self) -> float:
         """Higher is better."""
@@ -55,7 +65,7 @@ class _Run:
             self.best_weights = {name: value.clone() for name, value in self.model.state_dict().items()}
 
     def save(self, path: Path) -> None:
-        moments = {f"adam{index}": state for index, state in self.optimizer.state_dict()["state"].items()}
+        moments = {f"moments{index}": state for index, state in self.optimizer.state_dict()["state"].items()}
         groups = {"model": self.model.state_dict(), "best": self.best_weights, **moments}
         tensors = {f"{group}/{name}": value for group, values in groups.items() for name, value in values.items()}
         with staged(path) as draft:
@@ -70,18 +80,17 @@ class _Run:
                 groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
         self.model.load_state_dict(groups.pop("model"))
         self.best_weights = groups.pop("best")
-        moments = {int(group.removeprefix("adam")): state for group, state in groups.items()}
+        moments = {int(group.removeprefix("moments")): state for group, state in groups.items()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
 
 
-def fit(stage: Stage, accelerator: Accelerator, state_folder: Path, seed: int, patience: int) -> None:
-    """Leave `stage.model` with its best weights."""
-    model = accelerator.prepare(stage.model)
+def fit(stage: Stage, accelerator: Accelerator, state_folder: Path | None, seed: int, patience: int) -> float:
+    """Leave `stage.model` with its best weights, and return their validation score."""
+    model = accelerator.prepare(stage.model) if accelerator.num_processes > 1 else stage.model
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    run = _Run(stage.model, torch.optim.Adam(parameters, fused=True), [], {})
-    optimizer = accelerator.prepare(run.optimizer)
-    state_file = state_folder / f"{stage.name}.safetensors"
-    if state_file.exists():
+    run = _Run(stage.model, _optimizer(stage), [], {})
+    state_file = state_folder and state_folder / f"{stage.name}.safetensors"
+    if state_file and state_file.exists():
         run.load(state_file)
         logger.info("%s: resuming after epoch %d", stage.name, len(run.scores) - 1)
     else:
@@ -95,21 +104,36 @@ def fit(stage: Stage, accelerator: Accelerator, state_folder: Path, seed: int, p
         bar = tqdm(batches, f"{stage.name} {epoch}/{stage.epochs}", leave=False, disable=_hide_bar(accelerator))
         for step, batch in enumerate(bar):
             progress = (epoch - 1 + (step + 0.5) / len(batches)) / stage.epochs
-            optimizer.param_groups[0]["lr"] = stage.learning_rate * min(30 * progress, 1, 1.5 * (1 - progress))
+            for group in run.optimizer.param_groups:
+                group["lr"] = group["peak"] * _SCHEDULES[stage.optimizer](progress)
             share = batch[accelerator.process_index :: accelerator.num_processes]
-            weight = len(share) * accelerator.num_processes / len(batch)
-            accelerator.backward(stage.loss(model, share or batch, progress) * weight)
-            accelerator.clip_grad_norm_(parameters, 5.0)
-            optimizer.step()
-            optimizer.zero_grad()
+            # Gradients are averaged over the processes, and one with no share must still take part.
+            weight = accelerator.num_processes if share else 0
+            accelerator.backward(stage.loss(model, share or batch, batch, progress) * weight)
+            nn.utils.clip_grad_norm_(parameters, 5.0, foreach=True)
+            run.optimizer.step()
+            run.optimizer.zero_grad()
         if not all(math.isfinite(parameter.detach().sum()) for parameter in parameters):
             raise FloatingPointError(f"the {stage.name} diverged in epoch {epoch}: lower its learning rate")
         run.record(_validate(stage))
         if accelerator.is_main_process:
-            run.save(state_file)
-            logger.info("%s epoch %d: validation macro-F1 %.1f", stage.name, epoch, 100 * run.scores[-1])
+            if state_file:
+                run.save(state_file)
+            logger.info("%s epoch %d: validation %s %.1f", stage.name, epoch, stage.measure, 100 * run.scores[-1])
     stage.model.load_state_dict(run.best_weights)
     stage.model.eval()
+    return max(run.scores)
+
+
+def _optimizer(stage: Stage) -> torch.optim.Optimizer:
+    peak_of = {weight: rate for module, rate in reversed(stage.rates) for weight in module.parameters()}
+    groups = [
+        {"params": [weight for weight, peak in peak_of.items() if peak == rate and weight.requires_grad], "peak": rate}
+        for rate in sorted(set(peak_of.values()))
+    ]
+    if stage.optimizer == "sgd":
+        return torch.optim.SGD(groups, momentum=0.9, fused=True)
+    return torch.optim.Adam(groups, fused=True)
 
 
 def _hide_bar(accelerator: Accelerator) -> bool | None:

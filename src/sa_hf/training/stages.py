@@ -1,132 +1,109 @@
-"""What each of the two steps trains on, and how it is scored."""
-
-import random
-from collections.abc import Sequence
-from itertools import accumulate
-from typing import NamedTuple
+"""What each step of training optimises, and how it is scored."""
 
 import torch
 from torch import Tensor, nn
 
-from sa_hf.batching import batches
-from sa_hf.evaluation.scores import score
-from sa_hf.models import SpeechActTagger
 from sa_hf.models.base import UNLABELLED
-from sa_hf.models.gradients import reversal_schedule
-from sa_hf.text.tokenizer import UNKNOWN_ID, pad
-from sa_hf.training.settings import Settings
+from sa_hf.training import sampling
+from sa_hf.training.examples import Span, rows_of
+from sa_hf.training.task import Task
 
 _SENTENCES_A_CRF_STEP = 512
+_USUAL_ERROR = 0.14
 
 
-class Examples(NamedTuple):
-    """The sentences of many threads, laid end to end."""
+class EncoderStage:
+    name, measure = "encoder", "macro-F1"
 
-    ids: list[list[int]]
-    labels: Tensor  # [N]
-    domains: Tensor  # [N]
-    comment_sizes: list[list[int]]
-
-
-class Span(NamedTuple):
-    """Consecutive sentences that the CRF sees as one thread."""
-
-    start: int
-    comment_sizes: list[int]
-
-
-class _Stage:
-    def __init__(self, tagger: SpeechActTagger, train: Examples, validation: Examples, settings: Settings) -> None:
-        self.tagger, self.train, self.validation, self.settings = tagger, train, validation, settings
-        # Training with the labels' log frequencies added, and tagging without, favours the rare ones.
-        counts = train.labels[train.labels != UNLABELLED].bincount(minlength=tagger.config.num_labels)
-        self.label_offsets = settings.balance * counts.clamp(min=1).log().to(tagger.device)
-
-    def inputs(self, rows: Sequence[list[int]], word_dropout: float = 0) -> tuple[Tensor, Tensor]:
-        ids, mask = (torch.from_numpy(array).to(self.tagger.device) for array in pad(rows))
-        if word_dropout:
-            ids = ids.masked_fill(torch.rand(ids.shape, device=ids.device) < word_dropout, UNKNOWN_ID)
-        return ids, mask
-
-    @torch.no_grad()
-    def vectors(self, rows: Sequence[list[int]], word_dropout: float = 0) -> Tensor:
-        return torch.cat([self.tagger.encoder.encode(*self.inputs(part, word_dropout)) for part in batches(rows, 8192)])
-
-    def macro_f1(self, scores: Tensor) -> float:
-        known = self.validation.labels != UNLABELLED
-        names = list(self.tagger.config.id2label.values())
-        return score(self.validation.labels[known].tolist(), scores.argmax(1).cpu()[known].tolist(), names)["macro_f1"]
-
-
-class EncoderStage(_Stage):
-    name = "encoder"
-
-    def __init__(self, tagger: SpeechActTagger, train: Examples, validation: Examples, settings: Settings) -> None:
-        super().__init__(tagger, train, validation, settings)
-        self.model, self.epochs, self.learning_rate = tagger.encoder, settings.epochs, settings.learning_rate
-        self.adapts = self.model.domain_head is not None
+    def __init__(self, task: Task) -> None:
+        self.task, self.model, self.epochs = task, task.tagger.encoder, task.settings.epochs
+        self.rates, self.optimizer = task.encoder_rates(task.settings.learning_rate), task.settings.optimizer
 
     def batches(self) -> list[list[int]]:
-        # Unlabelled sentences teach only the domain head. Similar lengths waste little on padding.
-        usable = ((self.train.labels != UNLABELLED) | self.adapts).nonzero().flatten().tolist()
-        usable.sort(key=lambda index: len(self.train.ids[index]) + 2 * random.random())
-        groups = list(batches(usable, self.settings.batch_size))
-        random.shuffle(groups)
-        return groups
+        task = self.task
+        return sampling.sentence_batches(task.train, task.settings.batch_size, task.adapts, task.target)
 
-    def loss(self, model: nn.Module, batch: list[int], progress: float) -> Tensor:
-        return model(
-            *self.inputs([self.train.ids[index] for index in batch], self.settings.word_dropout),
-            labels=self.train.labels[batch].to(self.tagger.device),
-            domains=self.train.domains[batch].to(self.tagger.device) if self.adapts else None,
-            reversal=self.settings.reversal * reversal_schedule(progress),
-            label_offsets=self.label_offsets,
-        ).loss
+    def loss(self, model: nn.Module, share: list[int], batch: list[int], progress: float) -> Tensor:
+        return self.task.encoder_loss(model, share, batch, progress)[0]
 
     def validate(self) -> float:
-        return self.macro_f1(self.model.act_head(self.vectors(self.validation.ids)))
+        return self.task.macro_f1(self.task.local_scores(self.task.validation))
 
 
-class CrfStage(_Stage):
-    name = "crf"
+class CrfStage:
+    name, measure, optimizer = "crf", "macro-F1", "adam"
 
-    def __init__(self, tagger: SpeechActTagger, train: Examples, validation: Examples, settings: Settings) -> None:
-        super().__init__(tagger, train, validation, settings)
-        self.model, self.epochs, self.learning_rate = (
-            tagger.crf,
-            settings.crf_epochs,
-            settings.crf_learning_rate,
-        )
-        self.model.node.load_state_dict(tagger.encoder.act_head.state_dict())
-        self.validation_vectors = self.vectors(validation.ids)
+    def __init__(self, task: Task) -> None:
+        self.task, self.model, self.epochs = task, task.tagger.crf, task.settings.crf_epochs
+        self.rates: list[tuple[nn.Module, float]] = [(self.model, task.settings.crf_learning_rate)]
+        self.validation_vectors = task.vectors(task.validation.ids)
+        self.threads = sampling.best_labelled(task.train, task.settings.crf_sentences)
+        self.slot_of_row = {row: slot for slot, row in enumerate(rows_of(self.threads))}
+        self.train_vectors = torch.empty(0)
 
     def batches(self) -> list[list[Span]]:
         # The encoder is too sure of sentences it trained on, which would leave the CRF nothing to learn.
         # Hiding words and features makes it about as unsure as on new text.
-        self.train_vectors = self.vectors(self.train.ids, self.settings.word_dropout)
-        spans, start = [], 0
-        for sizes in self.train.comment_sizes:
-            end = start + sum(sizes)
-            if (self.train.labels[start:end] != UNLABELLED).any():
-                # Users also tag a comment or a sentence by itself, and it may come from anywhere in a thread.
-                comment = random.choices(range(len(sizes)), sizes)[0]
-                lone_comment = Span([*accumulate(sizes, initial=start)][comment], [sizes[comment]])
-                spans += [
-                    Span(start, sizes),
-                    random.choice([lone_comment, Span(random.randrange(start, end), [1])]),
-                ]
-            start = end
-        random.shuffle(spans)
-        return list(batches(spans, _SENTENCES_A_CRF_STEP, lambda span: sum(span.comment_sizes)))
+        if self.task.tagger.encoder.backbone is None or not len(self.train_vectors):
+            ids = [self.task.train.ids[row] for row in self.slot_of_row]
+            self.train_vectors = self.task.vectors(ids, hide_words=True)
+        return sampling.span_batches(self.threads, _SENTENCES_A_CRF_STEP)
 
-    def loss(self, model: nn.Module, batch: list[Span], progress: float) -> Tensor:
-        rows = torch.cat([torch.arange(start, start + sum(sizes)) for start, sizes in batch])
-        return model(
-            nn.functional.dropout(self.train_vectors[rows], self.settings.dropout),
-            [span.comment_sizes for span in batch],
-            labels=self.train.labels[rows].to(self.tagger.device),
-            label_offsets=self.label_offsets,
-        ).loss
+    def loss(self, model: nn.Module, share: list[Span], batch: list[Span], progress: float) -> Tensor:
+        return self.task.crf_loss(
+            model, self.train_vectors[[self.slot_of_row[row] for row in rows_of(share)]], share, batch
+        )
 
     def validate(self) -> float:
-        return self.macro_f1(self.model(self.validation_vectors, self.validation.comment_sizes).marginals)
+        return self.task.macro_f1(self.task.marginals(self.task.validation, self.validation_vectors))
+
+
+class _Joined(nn.Module):
+    """Distributed training needs one module whose one call uses both models."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__()
+        self.task, self.tagger = task, task.tagger
+
+    def forward(self, share: list[Span], batch: list[Span], progress: float) -> Tensor:
+        # The act head goes on learning too, so that the encoder still works by itself.
+        local_loss, vectors = self.task.encoder_loss(self.tagger.encoder, rows_of(share), rows_of(batch), progress)
+        return local_loss + 2 * self.task.crf_loss(self.tagger.crf, vectors, share, batch)
+
+
+class JointStage:
+    """The CRF's gradient, found by belief propagation, flows on into the encoder."""
+
+    name, optimizer = "joint", "adam"
+
+    def __init__(self, task: Task) -> None:
+        self.task, self.model, self.epochs = task, _Joined(task), task.settings.joint_epochs
+        boldness = self._boldness() if task.settings.start else 1
+        self.rates = task.encoder_rates(boldness * task.settings.learning_rate / 8)
+        self.rates.append((task.tagger.crf, boldness * task.settings.crf_learning_rate / 4))
+        # On the few threads that fine-tuning can spare, macro-F1 is mostly noise.
+        self.measure = "likelihood" if task.settings.start else "macro-F1"
+
+    @torch.no_grad()
+    def _boldness(self) -> float:
+        """A tagger that is nearly right needs small steps to stay so. One that faces a new task needs large ones."""
+        train = self.task.train
+        spans = sampling.best_labelled(train, 4096)
+        sample = train._replace(ids=[train.ids[row] for row in rows_of(spans)], threads=spans)
+        labels = train.labels[rows_of(spans)]
+        is_wrong = (self.task.marginals(sample).argmax(1).cpu() != labels)[labels != UNLABELLED]
+        return float(((is_wrong.float().mean() / _USUAL_ERROR) ** 2).clamp(1, 8))
+
+    def batches(self) -> list[list[Span]]:
+        task = self.task
+        return sampling.joint_batches(task.train, 2 * task.settings.batch_size, task.target)
+
+    def loss(self, model: nn.Module, share: list[Span], batch: list[Span], progress: float) -> Tensor:
+        return model(share, batch, progress)
+
+    def validate(self) -> float:
+        task = self.task
+        if self.measure == "macro-F1":
+            return task.macro_f1(task.marginals(task.validation))
+        marginals = task.marginals(task.validation, label_offsets=task.label_offsets).cpu()
+        return float(nn.functional.nll_loss(marginals.clamp(min=1e-9).log(), task.validation.labels).neg().exp())

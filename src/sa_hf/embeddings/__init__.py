@@ -1,0 +1,1 @@
+"""Word vectors: training them on conversations, and reading other people's."""

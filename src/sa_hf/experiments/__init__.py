@@ -1,0 +1,3 @@
+"""The paper's experiments."""
+
+NAMES = ("in-domain", "concat", "encoders", "adaptation", "label-curve", "graphs")
