@@ -4,7 +4,9 @@ import json
 import os
 import re
 import shutil
+import sys
 
+import pyarrow.parquet
 import pytest
 from conftest import ROOT, run_python, write_jsonl
 
@@ -134,3 +136,25 @@ def test_the_page_in_a_browser(cli, hostile, tmp_path):
         page.goto((tmp_path / "hostile.html").as_uri())
         assert shown.last.inner_text() == HOSTILE[2]
         assert (page.title(), page.locator("img, a").count(), len(requests)) == ("Speech acts", 0, 2)
+
+
+def test_parquet_has_the_same_rows_as_jsonl(cli, tmp_path):
+    threads = [{"id": 7, "comments": [{"text": "> Hi\n\nWhy? Half an emoji \ud83d"}]}, {"id": "b", "comments": []}]
+    data = write_jsonl(tmp_path / "a.jsonl", threads)
+    assert cli("tag", data, "-o", tmp_path / "rows.parquet").status == 0
+    expected = [json.loads(line) | {"thread": "7"} for line in cli("tag", data, "--format=jsonl").out.splitlines()]
+    expected[-1]["text"] = "Half an emoji ?"
+    assert pyarrow.parquet.read_table(tmp_path / "rows.parquet").to_pylist() == expected
+
+
+def test_tagging_imports_nothing_that_it_does_not_use():
+    code = "import sys, sa_hf.cli; sa_hf.cli.main(['tag', '-']); print(*sys.modules, file=sys.stderr)"
+    loaded = set(run_python("-c", code, input="Why?").stderr.split())
+    assert "sa_hf.tagging" in loaded
+    assert not loaded & {"datasets", "evaluate", "gensim", "pyarrow", "ray", "sklearn", "transformers.pipelines"}
+
+
+def test_a_missing_extra_says_how_to_install_it(cli, tmp_path, monkeypatch):
+    monkeypatch.delitem(sys.modules, "sa_hf.export", raising=False)
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    assert 'pip install ".[onnx]"' in cli("export", "-o", tmp_path / "m.onnx").err
