@@ -14,6 +14,7 @@ SENTENCES = [
     "really?? | no way",
     "that worked :) | now the next step fails",
     "Great! :-) | See you there.",
+    "same here xD | Try it again.",
     "Ask Dr. Who about v2.3.1, e.g. The Manual.",
     "See https://example.org/a.B?x=1. | Then call `a.b(). C` again.",
     "It is in java.util.List and System.Console or page.php?id=3 at example.it today.",

@@ -16,13 +16,13 @@ _STARTER = (
 _OPAQUE = re.compile(r"`[^`]{1,300}`|(?:https?://|www\.)\S*[^\s.,?!:;)\]>\"']")
 # Each match ends at a boundary that sentencex leaves out. Opening with a set of characters makes the search quick.
 _MISSED = re.compile(
-    rf"""[.?!:;=^<*_\U0001F300-\U0001FAFF☀-➿-](?:
+    rf"""[.?!:;=^<*_D\U0001F300-\U0001FAFF☀-➿-](?:
         (?<=[?!.\ ][?!])\ +(?=\w)                                             # really?? yes
       | (?<=\.\.)\ +(?=[A-Z])                                                 # well.. Then
       | (?:(?<=[a-z]{{3}}\.)|(?<=\ no\.))\ +(?=[A-Z])(?={_STARTER}\b)         # in a long quotation, or after etc.
       | (?<=[.?!])["”)]\ +(?=["“(]?[A-Z][a-z])                                # "Go." Then
       | (?:(?<=[\ .?!a-z][:;])|(?<=\ =))-?[()DPp/]{{1,9}}\ +(?=[^\W\d_])      # fine :) then
-      | (?:(?<=\ \^)_?\^|(?<=\ <)3)\ +(?=[A-Z])                               # fine <3 Then
+      | (?:(?<=\ \^)_?\^|(?<=\ <)3|(?<=\ xD))\ +(?=[A-Z])                     # fine <3 Then
       | (?<=[\U0001F300-\U0001FAFF☀-➿])\ufe0f?\ +(?=[A-Z])                    # an emoji
       | (?<=[-=*_]{{8}})\ +(?=\S)                                             # a divider
       | (?<=:)\d\d\ [AP]M\ +(?=[A-Z][a-z]|I\ )                                # a time stamp

@@ -47,7 +47,7 @@ def mark_signatures(lines: Lines) -> None:
 
 def _may_hold_footer(text: str) -> bool:
     """A quick test that spares most comments the rest."""
-    return bool(_FOOTER_LINE.search(text)) or "confidential" in (lower := text.lower()) or "intended" in lower
+    return bool(_FOOTER_LINE.search(text)) or bool(_LEGAL_WORDS.search(text.lower().replace("\n", " ")))
 
 
 def _mark_footers(lines: Lines, start: int, end: int) -> None:
