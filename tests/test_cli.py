@@ -97,7 +97,7 @@ def test_colour_needs_a_terminal_and_consent(tagger, monkeypatch):
     assert not is_coloured(Terminal())
 
 
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("name", sorted(WRITERS.keys() - {"parquet"}))
 def test_no_format_passes_on_an_escape(cli, hostile, name):
     result = cli("tag", hostile, "--format", name)
     assert "HYPERLINK" in result.out

@@ -6,6 +6,7 @@ import torch
 from conftest import QUICK, labelled_threads, write_jsonl
 
 import sa_hf
+from sa_hf.corpora.labelled import LabelledData
 from sa_hf.loading import load_checkpoint
 from sa_hf.tagging import Tagger
 from sa_hf.training.retagging import retag
@@ -66,6 +67,16 @@ def test_rows_corrected_in_a_spreadsheet_train_as_they_are(cli, checkpoint, tmp_
         )
     assert cli("train", tmp_path / "rows.csv", "--from", checkpoint, "-o", tmp_path / "m").status == 0
     assert macro_f1(cli, tmp_path / "m", renamed(labelled_threads(9, seed=1), Question="Ask")) > 0.95
+
+
+def test_rows_sorted_in_a_spreadsheet_go_back_to_their_places_without_their_quotes(cli, tmp_path):
+    thread = {"comments": [{"text": "Zero. Why? Any idea?"}, {"text": "> Why?\n\nTry it. Bye."}, {"text": "Ah."}]}
+    header, *rows = cli("tag", write_jsonl(tmp_path / "a.jsonl", [thread]), "--format=csv").out.splitlines()
+    (tmp_path / "rows.csv").write_text("\n".join([header.title(), *sorted(rows, key=lambda row: row.split(",")[-3])]))
+    data = LabelledData(None, None, None)
+    data.add(str(tmp_path / "rows.csv"), "train", trust_file_name=False)
+    sentences = [comment["sentences"] for comment in data.threads("train")[0]["comments"]]
+    assert sentences == [["Zero.", "Why?", "Any idea?"], ["Try it.", "Bye."], ["Ah."]]
 
 
 @pytest.mark.parametrize("is_fine_tuning", [True, False])

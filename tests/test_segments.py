@@ -49,6 +49,7 @@ COMMENTS = {
     "not a quote": [(S, ">5 people have asked.")],
     "outlook": [(S, "Done."), (Q, f"-----Original Message-----\n{OUTLOOK}\n\nCan you fix it?")],
     "outlook, answered below": [(S, "My answers are inline."), (Q, OUTLOOK), (S, "\nIt is fixed.")],
+    "disclaimer": [(S, "Done."), (G, "\nThis message is privileged. Copying it is prohibited.")],
     "own fields": [(S, "From: the station"), (S, "To: the airport"), (S, "Price: about ten")],
     "fence": [(S, "Try this:"), (C, "```sh\n> ls\n\nrm x\n```"), (S, "Better?")],
     "open fence": [(S, "```"), (S, "Is this lost?")],

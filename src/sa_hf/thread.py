@@ -8,6 +8,7 @@ from sa_hf.errors import InputError
 ACTS = ("Statement", "Question", "Response", "Suggestion", "Polite")
 OTHER = "Other"
 LABELS = (*ACTS, OTHER)
+UNSPOKEN = ("quote", "code", "signature")
 
 MAX_COMMENT_CHARACTERS = 20_000_000
 _EXAMPLE = '{"comments": [{"text": "Which bank is best?"}]}'
@@ -22,6 +23,7 @@ class Comment(TypedDict, total=False):
     text: str
     sentences: list[str]
     acts: list[str | None]
+    kinds: list[str]  # Where `sentences` were read from our own rows, and some are quotes or the like.
 
 
 class Thread(TypedDict):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from sa_hf.corpora.standoff import read_labels
 from sa_hf.errors import InputError
 from sa_hf.readers import read_threads
 from sa_hf.text.segments import sentences_of
-from sa_hf.thread import Thread, as_thread
+from sa_hf.thread import UNSPOKEN, Thread, as_thread
 
 _SPLIT_NAMES = {"train": "train", "validation": "validation", "valid": "validation", "val": "validation"}
 _SPLIT_NAMES |= {"dev": "validation", "test": "test"}
@@ -125,6 +126,10 @@ def _normalised(thread: Thread, place: str, by_index: dict[Any, str]) -> Placed:
         if wrong := [act for act in acts or () if not isinstance(act, str | None)]:
             raise InputError(f"{place}, comment {number}: an act is a label's name or null, not {wrong[0]!r}")
         acts = [(act or "").strip() or None for act in acts or [None] * len(sentences)]
+        if isinstance(kinds := comment.get("kinds"), list) and len(kinds) == len(acts):
+            # The tagger never sees quotes, so it shouldn't train beside them.
+            kept = [act is not None or kind not in UNSPOKEN for act, kind in zip(acts, kinds, strict=True)]
+            sentences, acts = list(compress(sentences, kept)), list(compress(acts, kept))
         comments.append(comment | {"sentences": sentences, "acts": acts})
     source = thread.get("source")
     return Placed(place, thread | {"comments": comments, "source": None if source is None else str(source)})

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any
 
 from sa_hf.errors import InputError
@@ -15,7 +16,7 @@ from sa_hf.readers.job import Job
 from sa_hf.readers.peek import Peek
 from sa_hf.readers.records import read_records
 from sa_hf.readers.sources import Source
-from sa_hf.thread import ACTS, Comment, Thread, as_thread
+from sa_hf.thread import ACTS, UNSPOKEN, Comment, Thread, as_thread
 
 SPANS_FILES = False
 _FORMULA_GUARD = re.compile(r"^'(?=\s*[-+=@])")  # What our CSV output adds.
@@ -42,7 +43,11 @@ def read(sources: list[Source], job: Job) -> Iterator[Thread]:
             yield from (as_thread(row, place) for place, row in rows)
             continue
         columns = require_columns(header, job.columns)
-        is_our_output = {"kind", "score"} <= set(header)
+        named = {plain_name(column): column for column in header}
+        if is_our_output := {"kind", "score"} <= named.keys():
+            if "start" in named and plain_name(columns["text"]) == "comment" and "text" not in job.columns:
+                raise InputError("these rows have lost their text column")
+            columns |= {field: named[field] for field in ("kind", "start") if field in named}
         table = []
         for place, row in rows:
             with job.guard(place):
@@ -50,7 +55,7 @@ def read(sources: list[Source], job: Job) -> Iterator[Thread]:
         has_sentences = is_our_output or "label" in job.columns or _holds_sentences(table, columns)
         for identity, members in _group(table, columns, source).items():
             if any(member["text"].strip() for member in members):  # A totals row is no thread.
-                yield _thread(identity, members, has_sentences)
+                yield _thread(identity, _as_written(members) if is_our_output else members, has_sentences)
 
 
 def _open(source: Source, job: Job) -> tuple[list[str], Iterator[tuple[str, Any]]]:
@@ -80,7 +85,29 @@ def _fields(row: dict[str, Any], columns: dict[str, str], place: str, is_our_out
     # pandas saves a column of ids that has gaps as 1.0, 2.0, ...
     if re.fullmatch(r"\d+\.0", fields.get("reply_to") or ""):
         fields["reply_to"] = fields["reply_to"][:-2]
+    if is_our_output:
+        fields["start"] = _number(fields.get("start"))
     return fields | {"origin": fields.get("origin") or place}
+
+
+def _number(cell: str | None) -> int | None:
+    return int(match[1]) if (match := re.fullmatch(r"\s*(\d{1,18})(?:[.,]0+)?\s*", cell or "")) else None
+
+
+def _as_written(rows: list[Fields]) -> list[Fields]:
+    """Our own rows in their first order, though someone has sorted them by score or label to correct them."""
+    if any(row["start"] is None or not row.get("comment") for row in rows):
+        return rows
+    comments = defaultdict(list)
+    for row in rows:
+        comments[row["comment"]].append(row)
+    if any(len({row["start"] for row in members}) < len(members) for members in comments.values()):
+        return rows  # Ids repeat, so they can't say what belongs together.
+    ordered = [sorted(members, key=itemgetter("start")) for members in comments.values()]
+    positions = list(map(_number, comments))
+    if set(positions) == set(range(1, len(positions) + 1)):
+        ordered.sort(key=lambda members: _number(members[0]["comment"]) or 0)
+    return list(chain.from_iterable(ordered))
 
 
 def _holds_sentences(table: list[Fields], columns: dict[str, str]) -> bool:
@@ -146,6 +173,8 @@ def _thread(identity: str, rows: list[Fields], has_sentences: bool) -> Thread:
         if has_sentences:
             comment["sentences"] = [member["text"] for member in members]
             comment["acts"] = [member.get("label") for member in members]
+            if any(member.get("kind") in UNSPOKEN for member in members):
+                comment["kinds"] = [member["kind"] for member in members]
         else:
             comment["text"] = first["text"]
         comments.append(comment)
