@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from sa_hf.pipelines import pipeline
     from sa_hf.readers import read_threads
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "DEFAULT_CHECKPOINT",
     "GraphCrf",

@@ -50,8 +50,6 @@ class Tagger:
 
     def save(self, folder: str | PathLike[str], **options: Any) -> None:
         self.model.save_pretrained(folder, **options)
-        self.model.config.dtype = "float32"  # Or a transformer's 16 bits would spread to the heads on loading.
-        self.model.config.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
 
     def tag(self, inputs: Any, batch_size: int | None = None, top_k: int = 0) -> Any:

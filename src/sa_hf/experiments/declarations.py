@@ -90,6 +90,7 @@ def _adaptation(lab: Lab) -> Iterator[Cell]:
         yield Cell("Semi-supervised adversarial", name, adapted, both, name)
         yield Cell("Its half-target batches, no reversal", name, replace(adapted, reversal=0), both, name)
         yield Cell("Semi-supervised adversarial, SGD", name, replace(adapted, optimizer="sgd"), both, name, False)
+        yield Cell("The same, no reversal", name, replace(adapted, optimizer="sgd", reversal=0), both, name, False)
 
 
 def _label_curve(lab: Lab) -> Iterator[Cell]:

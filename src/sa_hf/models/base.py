@@ -26,6 +26,11 @@ class CheckedModel(PreTrainedModel):
         return (model, info) if output_loading_info else model
 
     @property
+    def dtype(self) -> torch.dtype:
+        """That of the heads, which come last. Saving records it, and a pipeline may have narrowed the transformer."""
+        return [*self.parameters()][-1].dtype
+
+    @property
     def label_of_state(self) -> Tensor:
         return torch.tensor(self.config.state_labels or range(self.config.num_labels), device=self.device)
 

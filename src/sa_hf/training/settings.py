@@ -23,6 +23,7 @@ def _by_model(kind: type, help: str, **details: Any) -> Any:
 class Settings:
     start: str | None = _setting(None, "a checkpoint to fine-tune, with any tagset", flag="--from")
     encoder: str | None = _setting(None, "a Hub model or folder to use as the sentence encoder (default: recurrent)")
+    retain: float = _setting(0.0, "share of a transformer's first weights to mix back in", minimum=0, below=1)
     vectors: str | None = _setting(None, "word vectors: a file, a Hub model or a folder (default: random)", of="words")
     tune_vectors: bool = _setting(False, "train pretrained word vectors too; random ones are always trained")
     vector_rate: float = _setting(1.0, "the word vectors' learning rate, as a share of the encoder's", minimum=0)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sa_hf.errors import InputError
 from sa_hf.loading import load_checkpoint, load_transformer
 from sa_hf.models import SpeechActEncoderConfig, SpeechActTagger, SpeechActTaggerConfig
 from sa_hf.models.backbones import describe_backbone
@@ -32,6 +33,8 @@ def start_tagger(
         tagger = retag(original, tokenizer, train, labels, dropout=settings.dropout, num_domains=num_domains)
     elif settings.encoder:
         backbone, pieces = load_transformer(settings.encoder)
+        if backbone.config.is_encoder_decoder or not pieces.is_fast:
+            raise InputError(f"{settings.encoder} can't be a sentence encoder: it has a decoder, or no tokenizer.json")
         tokenizer = wrap_tokenizer(pieces.backend_tokenizer, pieces.pad_token or pieces.eos_token, pieces.unk_token)
         tagger = new_tagger(backbone=describe_backbone(backbone.config), pooling="mean")
         assert tagger.encoder.backbone is not None

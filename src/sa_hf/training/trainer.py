@@ -1,5 +1,7 @@
 """From labelled threads to a trained tagger."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -7,7 +9,7 @@ from typing import Any
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.utils import set_seed
-from torch import Tensor
+from torch import Tensor, nn
 
 from sa_hf.errors import InputError
 from sa_hf.models.base import UNLABELLED
@@ -64,6 +66,8 @@ class Trainer:
 
         width = None if tagger.encoder.backbone is None else tagger.config.encoder.vector_size
         target = self.sources.index(settings.target) if settings.target else None
+        if target is not None and not examples[0].has_target[examples[0].domains != target].any():
+            raise InputError(f"adapting to {settings.target!r} needs labels from another source")
         self.task = Task(tagger, *examples, settings.completed(width), target)
         self.state_folder = state_folder and state_folder / fingerprint(
             [train, validation, asdict(settings), weights_digest(tagger), examples[0].targets.sum(0).tolist()]
@@ -78,7 +82,8 @@ class Trainer:
     def run(self) -> None:
         task, settings = self.task, self.task.settings
         if settings.epochs:
-            self.fit(EncoderStage(task))
+            with _retaining(self.tagger.encoder.backbone, settings.retain):
+                self.fit(EncoderStage(task))
             self.tagger.crf.node.load_state_dict(self.tagger.encoder.act_head.state_dict())
         if settings.crf_epochs:
             self.fit(CrfStage(task))
@@ -89,3 +94,12 @@ class Trainer:
             known = task.validation.labels != UNLABELLED
             marginals = task.marginals(task.validation).cpu()
         self.tagger.config.crf.temperature = fit_temperature(marginals[known], task.validation.targets[known])
+
+
+@contextmanager
+def _retaining(backbone: nn.Module | None, share: float) -> Iterator[None]:
+    """Going part of the way back to the pretrained weights undoes some of what was learnt by heart."""
+    pairs = [(weight, weight.detach().clone()) for weight in backbone.parameters()] if backbone and share else []
+    yield
+    for weight, first in pairs:
+        weight.detach().lerp_(first, share)
