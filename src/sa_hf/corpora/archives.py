@@ -60,6 +60,7 @@ class Archives(CorpusBuilder):
 def _split(thread: Any, source: str, acts: dict[tuple[str, int, int], str]) -> Conversation:
     for comment in thread["comments"]:
         comment["sentences"] = [" ".join(sentence.split()) for sentence in sentences_of(comment)]
+        comment["origin"] = None  # It would name a folder of this machine.
         post = "/".join(post_key(source, thread["id"], comment["id"]))
         comment["acts"] = [acts.get((post, *fingerprint(sentence))) for sentence in comment["sentences"]]
     return thread | {"source": source}

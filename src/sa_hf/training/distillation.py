@@ -11,7 +11,7 @@ from sa_hf.atomic import staged
 from sa_hf.batching import batches
 from sa_hf.tagging import Tagger
 from sa_hf.thread import Thread
-from sa_hf.training.state import fingerprint, weights_digest
+from sa_hf.training.state import content, fingerprint, weights_digest
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ def teacher_scores(teacher: Tagger, threads: list[Thread], folder: Path) -> Tens
         batches(threads, _SENTENCES_A_FILE, lambda thread: sum(len(each["sentences"]) for each in thread["comments"]))
     )
     for number, group in enumerate(groups, 1):
-        file = folder / f"teacher-{fingerprint([weights, group])}.safetensors"
+        file = folder / f"teacher-{fingerprint([weights, content(group)])}.safetensors"
         if not file.exists():
             with staged(file) as draft:
                 save_file({"scores": teacher.marginals(group).contiguous()}, draft)

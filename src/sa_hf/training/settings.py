@@ -26,7 +26,7 @@ class Settings:
     retain: float = _setting(0.0, "share of a transformer's first weights to mix back in", minimum=0, below=1)
     vectors: str | None = _setting(None, "word vectors: a file, a Hub model or a folder (default: random)", of="words")
     tune_vectors: bool = _setting(False, "train pretrained word vectors too; random ones are always trained")
-    vector_rate: float = _setting(1.0, "the word vectors' learning rate, as a share of the encoder's", minimum=0)
+    vector_rate: float = _setting(1.0, "pretrained vectors' learning rate, as a share of the encoder's", minimum=0)
     quantise: bool = _setting(False, "store the word vectors in 8 bits and not 16")
     embedding_size: int = _setting(128, "width of the word vectors; wider ones are reduced", minimum=1, of="words")
     max_vocabulary: int = _setting(25_000, "most words to keep", minimum=1, of="words")
@@ -66,6 +66,10 @@ class Settings:
                 raise InputError(f"{setting.name} must be at least {details['minimum']}{upper}, not {value}")
             if (self.start and "of" in details) or (self.encoder and details.get("of") == "words"):
                 raise InputError(f"{setting.name} can't be set here: it is fixed by {self.start or self.encoder}")
+
+    @property
+    def has_pretrained_vectors(self) -> bool:
+        return any((self.start, self.encoder, self.vectors))
 
     def completed(self, transformer_width: int | None) -> "Settings":
         """With the defaults that depend on the model filled in."""

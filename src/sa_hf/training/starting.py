@@ -52,6 +52,5 @@ def start_tagger(
         )
         if vectors is not None:
             tagger.encoder.embedding.load_state_dict({"weight": vectors})
-    is_pretrained = any((settings.start, settings.encoder, settings.vectors))
-    tagger.encoder.get_input_embeddings().requires_grad_(settings.tune_vectors or not is_pretrained)
+    tagger.encoder.get_input_embeddings().requires_grad_(settings.tune_vectors or not settings.has_pretrained_vectors)
     return tagger, tokenizer

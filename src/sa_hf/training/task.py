@@ -102,7 +102,10 @@ class Task:
 
     def encoder_rates(self, rate: float) -> list[tuple[nn.Module, float]]:
         encoder = self.tagger.encoder
-        words = encoder.get_input_embeddings(), rate * self.settings.vector_rate
+        words = (
+            encoder.get_input_embeddings(),
+            rate * (self.settings.vector_rate if self.settings.has_pretrained_vectors else 1),
+        )
         if encoder.backbone is None:
             return [words, (encoder, rate)]
         # A transformer's rate is too small for heads that start from nothing.

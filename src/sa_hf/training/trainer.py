@@ -23,7 +23,7 @@ from sa_hf.training.saving import round_as_stored
 from sa_hf.training.settings import Settings
 from sa_hf.training.stages import CrfStage, EncoderStage, JointStage
 from sa_hf.training.starting import start_tagger
-from sa_hf.training.state import fingerprint, weights_digest
+from sa_hf.training.state import content, fingerprint, weights_digest
 from sa_hf.training.task import Task
 
 
@@ -70,7 +70,13 @@ class Trainer:
             raise InputError(f"adapting to {settings.target!r} needs labels from another source")
         self.task = Task(tagger, *examples, settings.completed(width), target)
         self.state_folder = state_folder and state_folder / fingerprint(
-            [train, validation, asdict(settings), weights_digest(tagger), examples[0].targets.sum(0).tolist()]
+            [
+                content(train),
+                content(validation),
+                asdict(settings),
+                weights_digest(tagger),
+                examples[0].targets.sum(0).tolist(),
+            ]
         )
 
     def examples(self, threads: list[Thread], teacher_scores: Tensor | None = None) -> Examples:
