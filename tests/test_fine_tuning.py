@@ -55,6 +55,13 @@ def test_fine_tuning_learns_an_unrelated_tagset(cli, tmp_path):
     assert "fine-tuned from `fast`" in (tmp_path / "m" / "README.md").read_text()
 
 
+def test_a_start_that_is_right_gives_way_only_to_a_clear_gain(cli, checkpoint, tmp_path):
+    data = write_jsonl(tmp_path / "mine.jsonl", renamed(labelled_threads(20, seed=4), Question="Suggestion"))
+    assert "starting weights are kept" in cli("train", data, "--from", checkpoint, "-o", tmp_path / "m").err
+    old, new = (load_checkpoint(each)[0].encoder.directions.state_dict() for each in (checkpoint, tmp_path / "m"))
+    torch.testing.assert_close(new, old, atol=0, rtol=0)
+
+
 def test_rows_corrected_in_a_spreadsheet_train_as_they_are(cli, checkpoint, tmp_path):
     threads = labelled_threads(20)
     for thread in threads:

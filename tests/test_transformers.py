@@ -72,7 +72,7 @@ def test_a_config_cannot_ask_for_code(trained, tmp_path):
 
 def test_retaining_mixes_the_first_weights_back_in(cli, trained, tiny_bert, tmp_path):
     def weight(share):
-        options = ["--encoder", tiny_bert, "--epochs=1", "--crf-epochs=0", "--learning-rate=0.02", "--batch-size=8"]
+        options = ["--encoder", tiny_bert, "--crf-epochs=0", "--learning-rate=0.003", "--batch-size=8"]
         cli("train", trained.parent / "mine.jsonl", "-o", tmp_path / share, *options, "--retain", share)
         return (
             transformers.AutoModel.from_pretrained(tmp_path / share)
@@ -81,8 +81,8 @@ def test_retaining_mixes_the_first_weights_back_in(cli, trained, tiny_bert, tmp_
         )
 
     first, moved = transformers.AutoModel.from_pretrained(tiny_bert).encoder.layer[0].output.dense.weight, weight("0")
-    assert (moved - first).abs().max() > 0.05
-    torch.testing.assert_close(weight("0.25"), 0.75 * moved + 0.25 * first, atol=0.003, rtol=0)
+    assert (moved - first).abs().max() > 0.02
+    torch.testing.assert_close(weight("0.25"), 0.75 * moved + 0.25 * first, atol=0.001, rtol=0)
 
 
 def test_settings_that_cannot_apply_are_refused(cli, tiny_bert, tmp_path):

@@ -1,6 +1,8 @@
 """From threads to rows."""
 
+import gc
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from os import PathLike
 from typing import Any
 
@@ -59,17 +61,18 @@ class Tagger:
         return list(results) if isinstance(inputs, list) else results
 
     def stream(self, threads: Iterable[Any], batch_size: int | None = None, top_k: int = 0) -> Iterator[list[Row]]:
-        for splits, marginals in self._batches(threads, batch_size):
-            yield from self.postprocess(marginals, splits, top_k)
+        for batch in thread_batches(threads, batch_size):
+            with _no_collecting():
+                results = self.postprocess(*self._predict(batch), top_k)
+            yield from results
 
     def marginals(self, threads: Iterable[Any]) -> Tensor:
         """Every label's probability for every sentence, [N, K]."""
-        return torch.cat([marginals for _, marginals in self._batches(threads, None)])
+        return torch.cat([self._predict(batch)[0] for batch in thread_batches(threads)])
 
-    def _batches(self, threads: Iterable[Any], batch_size: int | None) -> Iterator[tuple[list[SplitThread], Tensor]]:
-        for batch in thread_batches(threads, batch_size):
-            splits = list(map(split_thread, batch))
-            yield splits, self._forward(self.preprocess(splits))["marginals"]
+    def _predict(self, threads: list[Thread]) -> tuple[Tensor, list[SplitThread]]:
+        splits = list(map(split_thread, threads))
+        return self._forward(self.preprocess(splits))["marginals"], splits
 
     def preprocess(self, splits: list[SplitThread]) -> dict[str, Any]:
         ids, mask = pad(self.lookup(sentence for split in splits for sentence in split.sentences))
@@ -99,6 +102,18 @@ class Tagger:
             for row in (row for rows in results for row in rows):
                 row["scores"] = next(tables) if row["kind"] == SENTENCE else None
         return results
+
+
+@contextmanager
+def _no_collecting() -> Iterator[None]:
+    """A batch's many small lists make no cycles, but would set off collections that go through all of torch."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def thread_batches(inputs: Iterable[Any], batch_size: int | None = None) -> Iterator[list[Thread]]:

@@ -1,6 +1,7 @@
 """Tag the threads in files, folders or archives."""
 
 import argparse
+import gc
 import logging
 import sys
 from collections.abc import Iterator
@@ -55,6 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
     first = next(threads, None)
     if first is not None or not faults:
         tagger = options.load_model(arguments)
+        gc.freeze()  # Or each full collection would go through all of torch and transformers.
         only = resolve_labels(arguments.only, tagger.labels, arguments.unanswered)
         threads = chain([first] if first else [], threads)
         if arguments.ray:

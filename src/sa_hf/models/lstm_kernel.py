@@ -10,7 +10,9 @@ import torch
 from torch import Tensor, nn
 
 _SENTENCES_A_PASS = 512  # Keeps the gates in the processor's cache.
-_ROWS_A_BLOCK = 16  # oneDNN compiles a routine for each shape, so shapes should be few.
+# oneDNN compiles and keeps a routine for each shape, so shapes should be few.
+_ROWS_A_BLOCK = 16
+_WORDS_A_BLOCK = 256
 _POOL: dict[str, Callable[..., Tensor]] = {"max": Tensor.clamp_min_, "mean": Tensor.add_, "final": Tensor.copy_}
 
 
@@ -27,8 +29,10 @@ def pooled_states(
 ) -> Tensor:
     """From `ids`, [D, N, L], each direction's words in its reading order, to sentence vectors, [N, D * H]."""
     is_used = torch.zeros(embedding.num_embeddings, dtype=torch.bool).index_fill_(0, ids[0].flatten(), True)
-    words, row_of_word = embedding.weight[is_used], is_used.cumsum(0) - 1
-    groups = lengths.argsort(descending=True).split(_SENTENCES_A_PASS)
+    used, row_of_word = is_used.nonzero()[:, 0], is_used.cumsum(0) - 1
+    words = embedding(_whole_blocks(used, _WORDS_A_BLOCK))
+    order = lengths.argsort(descending=True)
+    groups = _whole_blocks(order, _ROWS_A_BLOCK).split(_SENTENCES_A_PASS)
 
     vectors = []
     for lstm, its_ids in zip(directions, ids, strict=True):
@@ -39,8 +43,12 @@ def pooled_states(
         recur = _linear(2 * hidden_weights * scale[:, None])
         steps = ((row_of_word[its_ids[group, : int(lengths[group[0]])].T], lengths[group]) for group in groups)
         vectors.append(torch.cat([_read(table, recur, *each, pooling) for each in steps]))
-    pooled = 2 * torch.cat(vectors, 1)[torch.cat(groups).argsort()]
+    pooled = 2 * torch.cat(vectors, 1)[order.argsort()]
     return pooled / lengths[:, None] if pooling == "mean" else pooled
+
+
+def _whole_blocks(indices: Tensor, block: int) -> Tensor:
+    return torch.cat([indices, indices[-1].expand(-len(indices) % block)])
 
 
 def _read(table: Tensor, recur: Callable[[Tensor], Tensor], rows: Tensor, lengths: Tensor, pooling: str) -> Tensor:

@@ -67,7 +67,7 @@ class TokenLookup:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
-        self.known: dict[str, list[int]] = {}
+        self.known: dict[str, tuple[int, ...]] = {}
         self.ids = tokenizer.get_vocab()
 
     def __call__(self, sentences: Iterable[str]) -> list[list[int]]:
@@ -79,12 +79,12 @@ class TokenLookup:
         hard = []
         for chunk in set(chain.from_iterable(chunked)).difference(known):
             if plain := _PLAIN_CHUNK.fullmatch(chunk):
-                known[chunk] = [self.ids.get(token.lower(), UNKNOWN_ID) for token in plain.groups()[1:] if token]
+                known[chunk] = tuple([self.ids.get(token.lower(), UNKNOWN_ID) for token in plain.groups()[1:] if token])
             else:
                 hard.append(chunk)
         if hard:
             encodings = self.tokenizer.encode_batch_fast(list(map(_valid, hard)), add_special_tokens=False)
-            known.update(zip(hard, (encoding.ids for encoding in encodings), strict=True))
+            known.update(zip(hard, (tuple(encoding.ids) for encoding in encodings), strict=True))
 
         return _clipped([token for chunk in chunks for token in known[chunk]] or [UNKNOWN_ID] for chunks in chunked)
 

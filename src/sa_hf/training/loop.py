@@ -120,6 +120,8 @@ def fit(stage: Stage, accelerator: Accelerator, state_folder: Path | None, seed:
             if state_file:
                 run.save(state_file)
             logger.info("%s epoch %d: validation %s %.1f", stage.name, epoch, stage.measure, 100 * run.scores[-1])
+    if run.stale_epochs == len(run.scores) - 1 and accelerator.is_main_process:
+        logger.info("%s: no epoch was better on validation, so the starting weights are kept", stage.name)
     stage.model.load_state_dict(run.best_weights)
     stage.model.eval()
     return max(run.scores)

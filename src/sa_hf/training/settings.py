@@ -55,6 +55,8 @@ class Settings:
     def __post_init__(self) -> None:
         if self.start and self.encoder:
             raise InputError("give --from or --encoder, not both")
+        if self.retain and not self.encoder:
+            raise InputError("--retain needs --encoder")
         for setting in fields(self):
             value, details = getattr(self, setting.name), setting.metadata
             if value == setting.default:

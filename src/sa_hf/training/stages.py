@@ -10,6 +10,7 @@ from sa_hf.training.task import Task
 
 _SENTENCES_A_CRF_STEP = 512
 _USUAL_ERROR = 0.14
+_CLEAR_GAIN = 5.0  # In log-likelihood.
 
 
 class EncoderStage:
@@ -78,24 +79,27 @@ class JointStage:
 
     def __init__(self, task: Task) -> None:
         self.task, self.model, self.epochs = task, _Joined(task), task.settings.joint_epochs
-        boldness = self._boldness() if task.settings.start else 1
+        error, has_every_label = self._starting_fit() if task.settings.start else (0, False)
+        # A tagger that is nearly right needs small steps to stay so. One that faces a new task needs large ones.
+        boldness = min(max(error / _USUAL_ERROR, 1) ** 2, 8)
+        self.is_nearly_right, self.has_moved = has_every_label and error <= _USUAL_ERROR, False
         self.rates = task.encoder_rates(boldness * task.settings.learning_rate / 8)
         self.rates.append((task.tagger.crf, boldness * task.settings.crf_learning_rate / 4))
         # On the few threads that fine-tuning can spare, macro-F1 is mostly noise.
         self.measure = "likelihood" if task.settings.start else "macro-F1"
 
     @torch.no_grad()
-    def _boldness(self) -> float:
-        """A tagger that is nearly right needs small steps to stay so. One that faces a new task needs large ones."""
+    def _starting_fit(self) -> tuple[float, bool]:
+        """The share of the training labels that it gets wrong, and whether it gets each of them right somewhere."""
         train = self.task.train
         spans = sampling.best_labelled(train, 4096)
         sample = train._replace(ids=[train.ids[row] for row in rows_of(spans)], threads=spans)
         labels = train.labels[rows_of(spans)]
-        is_wrong = (self.task.marginals(sample).argmax(1).cpu() != labels)[labels != UNLABELLED]
-        return float(((is_wrong.float().mean() / _USUAL_ERROR) ** 2).clamp(1, 8))
+        is_right, is_known = self.task.marginals(sample).argmax(1).cpu() == labels, labels != UNLABELLED
+        return 1 - float(is_right.sum() / is_known.sum()), labels[is_right].unique().equal(labels[is_known].unique())
 
     def batches(self) -> list[list[Span]]:
-        task = self.task
+        task, self.has_moved = self.task, True
         return sampling.joint_batches(task.train, 2 * task.settings.batch_size, task.target)
 
     def loss(self, model: nn.Module, share: list[Span], batch: list[Span], progress: float) -> Tensor:
@@ -106,4 +110,7 @@ class JointStage:
         if self.measure == "macro-F1":
             return task.macro_f1(task.marginals(task.validation))
         marginals = task.marginals(task.validation, label_offsets=task.label_offsets).cpu()
-        return float(nn.functional.nll_loss(marginals.clamp(min=1e-9).log(), task.validation.labels).neg().exp())
+        loss = nn.functional.nll_loss(marginals.clamp(min=1e-9).log(), task.validation.labels, reduction="sum")
+        # A good tagger gives way only to a clearly better one: a small gain on a few threads is mostly luck.
+        loss += _CLEAR_GAIN * (self.is_nearly_right and self.has_moved)
+        return float((-loss / (task.validation.labels != UNLABELLED).sum()).exp())
