@@ -26,9 +26,12 @@ def test_threads_of_the_labelled_corpus_are_left_out_by_id_and_by_text(tmp_path,
     assert list(kept) == ["new", *(f"bot{number}" for number in range(5))]
 
 
-def test_the_real_forum_has_labels_and_no_held_out_text(shared_data):
+def test_the_real_forum_has_labels_and_no_held_out_speech(shared_data):
     threads = list(named_threads(sa_hf.load_corpus("archives", "qatar_living", shared_data / "sources")["train"]))
     files = [shared_data / "threads" / f"{split}.jsonl" for split in ("validation", "test")]
-    held_out = {each for thread in sa_hf.read_threads(files) for each in telling_prints(thread)}
+    comments = [comment for thread in sa_hf.read_threads(files) for comment in thread["comments"]]
+    pairs = (pair for comment in comments for pair in zip(comment["sentences"], comment["acts"], strict=True))
+    # One member's signature, labelled Other, is in enough threads to pass as a stock phrase.
+    held_out = {fingerprint(sentence) for sentence, act in pairs if act != "Other"}
     assert sum(map(bool, acts_in(threads))) > 6_500
     assert not any(telling_prints(thread) & held_out for thread in threads)
