@@ -100,6 +100,7 @@ def _kept_to_this_machine() -> Iterator[None]:
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": secrets.token_hex(),
+            "RAY_BACKEND_LOG_LEVEL": "fatal",  # Ray Data's own workers set off a false alarm about restarts.
             "RAY_worker_niceness": "0",  # Ray's default all but stops them on a busy machine.
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On any system, this makes its address the loopback.
         }

@@ -82,7 +82,9 @@ class JointStage:
         error, has_every_label = self._starting_fit() if task.settings.start else (0, False)
         # A tagger that is nearly right needs small steps to stay so. One that faces a new task needs large ones.
         boldness = min(max(error / _USUAL_ERROR, 1) ** 2, 8)
-        self.is_nearly_right, self.has_moved = has_every_label and error <= _USUAL_ERROR, False
+        # What adapting gains is in text that validation can't score.
+        self.is_nearly_right = has_every_label and error <= _USUAL_ERROR and task.target is None
+        self.has_moved = False
         self.rates = task.encoder_rates(boldness * task.settings.learning_rate / 8)
         self.rates.append((task.tagger.crf, boldness * task.settings.crf_learning_rate / 4))
         # On the few threads that fine-tuning can spare, macro-F1 is mostly noise.
