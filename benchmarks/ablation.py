@@ -58,7 +58,7 @@ class Study:
         sources = {thread["source"] for thread in train}
         validation = [thread for thread in self.validation if thread["source"] in sources]
         scores = teacher_scores(teacher, train, self.folder) if teacher else None
-        return Trainer(train, validation, list(LABELS), settings, self.folder, (scores, None))
+        return Trainer(train, validation, list(LABELS), settings, self.folder, scores)
 
     def parts(self) -> None:
         @torch.no_grad()

@@ -8,7 +8,6 @@ from sa_hf.errors import InputError
 ACTS = ("Statement", "Question", "Response", "Suggestion", "Polite")
 OTHER = "Other"
 LABELS = (*ACTS, OTHER)
-UNSPOKEN = ("quote", "code", "signature")
 
 MAX_COMMENT_CHARACTERS = 20_000_000
 _EXAMPLE = '{"comments": [{"text": "Which bank is best?"}]}'

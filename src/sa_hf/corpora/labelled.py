@@ -14,8 +14,9 @@ from sa_hf.corpora.builder import Provenance, strict_job
 from sa_hf.corpora.standoff import read_labels
 from sa_hf.errors import InputError
 from sa_hf.readers import read_threads
+from sa_hf.text.lines import UNSPOKEN
 from sa_hf.text.segments import sentences_of
-from sa_hf.thread import UNSPOKEN, Thread, as_thread
+from sa_hf.thread import Thread, as_thread
 
 _SPLIT_NAMES = {"train": "train", "validation": "validation", "valid": "validation", "val": "validation"}
 _SPLIT_NAMES |= {"dev": "validation", "test": "test"}

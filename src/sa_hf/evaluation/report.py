@@ -1,5 +1,6 @@
 """Evaluating a tagger, and the table that `sa-hf evaluate` prints."""
 
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 from sa_hf.errors import InputError
@@ -29,14 +30,16 @@ def evaluate_tagger(tagger: Tagger, threads: list[Thread], rival: Tagger | None 
         _, truth, predicted, scores = zip(*chosen, strict=True)
         return score(truth, predicted, labels) | {"calibration_error": calibration_error(truth, predicted, scores)}
 
-    sources = dict.fromkeys(answer.source for answer in answers if answer.source)
+    by_source = defaultdict(list)
+    for answer in answers:
+        by_source[answer.source].append(answer)
     figures = compute(answers)
-    figures["per_source"] = {source: compute([each for each in answers if each.source == source]) for source in sources}
+    figures["per_source"] = {source: compute(its) for source, its in by_source.items() if source}
     if rival:
         theirs = _answers(rival, threads, labels)
-        both = ([answer.label for answer in each] for each in (answers, theirs))
+        first, second = ([answer.label for answer in each] for each in (answers, theirs))
         figures["against"] = compute(theirs) | {
-            "p": randomisation_test([each.truth for each in answers], next(both), next(both), labels)
+            "p": randomisation_test([each.truth for each in answers], first, second, labels)
         }
     return figures
 

@@ -10,7 +10,7 @@ from sa_hf.batching import batches
 from sa_hf.corpora import load_corpus
 from sa_hf.corpora.labelled import label_names, named_threads
 from sa_hf.thread import ACTS, Thread
-from sa_hf.training.examples import acts_in
+from sa_hf.training.examples import acts_in, size_of
 from sa_hf.training.state import fingerprint
 
 # Each target's corpus, config and number of sentences.
@@ -78,16 +78,12 @@ def _only(thread: Thread, labels: list[str]) -> Thread:
     return thread | {"comments": comments}
 
 
-def _size(thread: Thread) -> int:
-    return sum(len(comment["sentences"]) for comment in thread["comments"])
-
-
 def _shuffled(threads: list[Thread]) -> list[Thread]:
     return random.Random(0).sample(threads, len(threads))
 
 
 def _sample(threads: list[Thread], size: int) -> list[Thread]:
-    return next(batches(_shuffled(threads), size, _size))
+    return next(batches(_shuffled(threads), size, size_of))
 
 
 def folds(target: Split, count: int) -> list[Split]:

@@ -11,7 +11,7 @@ from sa_hf.experiments.data import Split
 from sa_hf.experiments.lab import Lab, Predictions
 from sa_hf.models import GraphCrf, GraphCrfConfig
 from sa_hf.text.tokenizer import count_tokens
-from sa_hf.training.examples import build_examples, sentences_in, source_of
+from sa_hf.training.examples import build_examples, sentences_in, size_of, source_of
 from sa_hf.training.settings import Settings
 from sa_hf.training.stages import CrfStage, EncoderStage
 from sa_hf.training.task import Task
@@ -46,7 +46,7 @@ class Neural:
         return replace(split, train=[thread for thread in split.train if self.target in (None, source_of(thread))])
 
     def candidates(self, lab: Lab, split: Split, seed: int) -> Iterator[Settings]:
-        is_small = sum(1 for _ in sentences_in(split.train)) < _SMALL
+        is_small = sum(map(size_of, split.train)) < _SMALL
         settings = Settings(
             vectors=self.vectors and str(lab.vector_file(self.vectors)),
             tune_vectors=True,
@@ -66,7 +66,8 @@ class Neural:
             yield settings
             return
         counts = count_tokens(sentences_in(split.train))
-        covered = list(accumulate(count / counts.total() for _, count in counts.most_common()))
+        total = counts.total()
+        covered = list(accumulate(count / total for _, count in counts.most_common()))
         for dropout, batch, units, share in product((0, 0.2, 0.4), (16, 32, 64), (100, 150, 200), (0.85, 0.9, 0.95)):
             words = 1 + sum(each < share for each in covered)
             yield replace(

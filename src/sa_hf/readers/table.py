@@ -16,7 +16,8 @@ from sa_hf.readers.job import Job
 from sa_hf.readers.peek import Peek
 from sa_hf.readers.records import read_records
 from sa_hf.readers.sources import Source
-from sa_hf.thread import ACTS, UNSPOKEN, Comment, Thread, as_thread
+from sa_hf.text.lines import UNSPOKEN
+from sa_hf.thread import ACTS, Comment, Thread, as_thread
 
 SPANS_FILES = False
 _FORMULA_GUARD = re.compile(r"^'(?=\s*[-+=@])")  # What our CSV output adds.

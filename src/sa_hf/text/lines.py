@@ -4,6 +4,7 @@ import re
 from itertools import groupby
 
 SENTENCE, QUOTE, CODE, SIGNATURE = "sentence", "quote", "code", "signature"
+UNSPOKEN = (QUOTE, CODE, SIGNATURE)
 
 # Rules see only the ends of a very long line, which bounds every pattern's work.
 _VISIBLE = 150

@@ -11,6 +11,7 @@ from sa_hf.atomic import staged
 from sa_hf.batching import batches
 from sa_hf.tagging import Tagger
 from sa_hf.thread import Thread
+from sa_hf.training.examples import size_of
 from sa_hf.training.state import content, fingerprint, weights_digest
 
 logger = logging.getLogger(__name__)
@@ -21,9 +22,7 @@ _SENTENCES_A_FILE = 50_000
 def teacher_scores(teacher: Tagger, threads: list[Thread], folder: Path) -> Tensor:
     """[N, K], for the N sentences of `threads`."""
     weights, parts = weights_digest(teacher.model), []
-    groups = list(
-        batches(threads, _SENTENCES_A_FILE, lambda thread: sum(len(each["sentences"]) for each in thread["comments"]))
-    )
+    groups = list(batches(threads, _SENTENCES_A_FILE, size_of))
     for number, group in enumerate(groups, 1):
         file = folder / f"teacher-{fingerprint([weights, content(group)])}.safetensors"
         if not file.exists():

@@ -53,6 +53,10 @@ def source_of(thread: Thread) -> str:
     return thread.get("source") or ""
 
 
+def size_of(thread: Thread) -> int:
+    return sum(len(comment["sentences"]) for comment in thread["comments"])
+
+
 def sentences_in(threads: list[Thread]) -> Iterator[str]:
     return (sentence for thread in threads for comment in thread["comments"] for sentence in comment["sentences"])
 

@@ -52,11 +52,9 @@ def run_training(
 
     state_folder = output / STATE_FOLDER
     train_scores = teacher_scores(teacher, train, state_folder) if teacher else None
-    validation_scores = None
     if teacher and not any(map(has_labels, validation)):
-        validation_scores = teacher_scores(teacher, validation, state_folder)
-        _label_as(validation, validation_scores, labels)
-    trainer = Trainer(train, validation, labels, settings, state_folder, (train_scores, validation_scores))
+        _label_as(validation, teacher_scores(teacher, validation, state_folder), labels)
+    trainer = Trainer(train, validation, labels, settings, state_folder, train_scores)
     trainer.run()
 
     def write_card(folder: Path) -> None:

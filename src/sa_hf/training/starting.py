@@ -38,9 +38,8 @@ def start_tagger(
         tokenizer = wrap_tokenizer(pieces.backend_tokenizer, pieces.pad_token or pieces.eos_token, pieces.unk_token)
         tagger = new_tagger(backbone=describe_backbone(backbone.config), pooling="mean")
         assert tagger.encoder.backbone is not None
-        tagger.encoder.backbone.load_state_dict(
-            {name: backbone.state_dict()[name] for name in tagger.encoder.backbone.state_dict()}
-        )
+        weights = backbone.state_dict()
+        tagger.encoder.backbone.load_state_dict({name: weights[name] for name in tagger.encoder.backbone.state_dict()})
     else:
         tokenizer, vectors = build_vocabulary(sentences_in(train), settings)
         tagger = new_tagger(

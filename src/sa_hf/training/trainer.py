@@ -31,7 +31,7 @@ class Trainer:
     """Trains `self.tagger` on threads whose comments all have `sentences` and `acts`.
 
     With a `state_folder`, the same calls resume a killed run. `teacher_scores` has probabilities,
-    [N, K], for the training sentences and, if the teacher labelled those too, the validation sentences.
+    [N, K], for the training sentences.
     """
 
     def __init__(
@@ -41,7 +41,7 @@ class Trainer:
         labels: list[str],
         settings: Settings,
         state_folder: Path | None = None,
-        teacher_scores: tuple[Tensor | None, Tensor | None] = (None, None),
+        teacher_scores: Tensor | None = None,
     ) -> None:
         handlers = [DistributedDataParallelKwargs(find_unused_parameters=True)]
         self.accelerator = Accelerator(cpu=not torch.accelerator.is_available(), kwargs_handlers=handlers)
@@ -55,14 +55,12 @@ class Trainer:
         self.tagger: Any = tagger.to(self.accelerator.device)
         self.lookup = lookup_for(self.tokenizer.backend_tokenizer, is_ours=tagger.encoder.backbone is None)
 
-        examples = self.examples(train, teacher_scores[0]), self.examples(validation, teacher_scores[1])
+        examples = self.examples(train, teacher_scores), self.examples(validation)
         for name, each in zip(("training", "validation"), examples, strict=True):
             if not each.has_target.any():
                 raise InputError(f"the {name} data has no labelled sentence")
             # A thread too dense for the structure should fail now, and not after the encoder has trained.
             build_graph([max(each.threads, key=lambda span: span.size).comment_sizes], tagger.config.crf.structure)
-        if teacher_scores[1] is not None:
-            examples = examples[0], examples[1]._replace(labels=teacher_scores[1].argmax(1))
 
         width = None if tagger.encoder.backbone is None else tagger.config.encoder.vector_size
         target = self.sources.index(settings.target) if settings.target else None
@@ -99,7 +97,7 @@ class Trainer:
         with torch.no_grad():
             known = task.validation.labels != UNLABELLED
             marginals = task.marginals(task.validation).cpu()
-        self.tagger.config.crf.temperature = fit_temperature(marginals[known], task.validation.targets[known])
+        self.tagger.config.crf.temperature = fit_temperature(marginals[known], task.validation.labels[known])
 
 
 @contextmanager
