@@ -44,7 +44,9 @@ class Trainer:
         teacher_scores: Tensor | None = None,
     ) -> None:
         handlers = [DistributedDataParallelKwargs(find_unused_parameters=True)]
-        self.accelerator = Accelerator(cpu=not torch.accelerator.is_available(), kwargs_handlers=handlers)
+        # `Task` chooses the precision. A launcher's fp16 would scale the loss, and nothing here unscales it.
+        is_cpu = not torch.accelerator.is_available()
+        self.accelerator = Accelerator(cpu=is_cpu, mixed_precision="no", kwargs_handlers=handlers)
         self.labels, self.sources = labels, sorted(set(map(source_of, train)))
         if settings.target and (settings.target not in self.sources or len(self.sources) < 2):
             raise InputError(
